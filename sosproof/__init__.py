@@ -1,0 +1,49 @@
+"""Exact sum-of-squares certificates of anti-concentration and of polynomial inequalities."""
+
+import sys
+from importlib import import_module
+from types import ModuleType
+from typing import TYPE_CHECKING, Any
+
+__version__ = "0.1.0"
+
+if TYPE_CHECKING:
+    from sosproof.api.audit import audit as audit
+    from sosproof.api.certify import certify as certify
+    from sosproof.api.expand import expand as expand
+    from sosproof.api.verify import verify as verify
+    from sosproof.kernel.errors import InputError as InputError
+    from sosproof.kernel.errors import InvalidCertificate as InvalidCertificate
+    from sosproof.kernel.errors import LimitExceeded as LimitExceeded
+    from sosproof.kernel.errors import SosproofError as SosproofError
+
+# Each name loads on first use, so that verifying never imports a solver.
+_HOMES = {
+    "audit": "api.audit",
+    "certify": "api.certify",
+    "expand": "api.expand",
+    "verify": "api.verify",
+    "InputError": "kernel.errors",
+    "InvalidCertificate": "kernel.errors",
+    "LimitExceeded": "kernel.errors",
+    "SosproofError": "kernel.errors",
+}
+__all__ = list(_HOMES)
+
+
+class _Package(ModuleType):
+    def __getattr__(self, name: str) -> Any:
+        if name not in _HOMES:
+            raise AttributeError(f"module 'sosproof' has no attribute {name!r}")
+        return getattr(import_module(f"sosproof.{_HOMES[name]}"), name)
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        # Importing a subpackage such as `audit` must not hide the verb of the same name.
+        if not (name in _HOMES and isinstance(value, ModuleType)):
+            super().__setattr__(name, value)
+
+    def __dir__(self) -> list[str]:
+        return [*__all__, "__version__"]
+
+
+sys.modules[__name__].__class__ = _Package

@@ -1,0 +1,1 @@
+"""The Python verbs: one module each, shared by the command line."""

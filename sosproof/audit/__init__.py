@@ -1,0 +1,1 @@
+"""The sizes and norms of a certificate."""

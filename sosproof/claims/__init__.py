@@ -1,0 +1,1 @@
+"""What a checked certificate claims: in words, and against what a referee expects."""

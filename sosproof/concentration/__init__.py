@@ -1,0 +1,1 @@
+"""Strategies that bound how many points a slab can hold."""

@@ -1,0 +1,178 @@
+"""Strict reading of a certificate's JSON. Every value knows its path, so that errors name the place."""
+
+import json
+import re
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
+from typing import Any, NoReturn, TypeVar
+
+from flint import fmpq, fmpq_mat, fmpz
+
+from sosproof.kernel import limits
+from sosproof.kernel.errors import InputError, InvalidCertificate, LimitExceeded
+from sosproof.kernel.limits import Budget
+
+T = TypeVar("T")
+
+_RATIONAL = re.compile(r"(-?[0-9]+)(?:/([0-9]+))?")
+_INTEGER = re.compile(r"-?[0-9]+")
+_DIGITS_AND_SPACES = re.compile(r"[-0-9 ]*")
+_PYTHON_DIGITS = 600  # `int` reads this many digits under any setting of the interpreter
+
+
+def quoted(text: str) -> str:
+    """A short, printable form of a string from the file."""
+    return repr(text if len(text) <= 40 else text[:40] + "...")
+
+
+@dataclass(frozen=True, slots=True)
+class Node:
+    """A JSON value at a known place in the file."""
+
+    value: Any
+    path: str
+    budget: Budget
+    depth: int = 1
+
+    def malformed(self, problem: str) -> NoReturn:
+        raise InputError(f"{self.path or 'certificate'}: {problem}")
+
+    def require(self, condition: bool, problem: str) -> None:
+        if not condition:
+            raise InvalidCertificate(f"{self.path}: {problem}")
+
+    def _typed(self, kind: type[T], description: str) -> T:
+        if type(self.value) is not kind:  # not isinstance: True is an int
+            self.malformed(f"expected {description}")
+        return self.value
+
+    def _child(self, value: Any, path: str) -> "Node":
+        if self.depth > limits.NESTING:
+            raise LimitExceeded(f"the file is nested deeper than the limit of {limits.NESTING} levels")
+        return Node(value, path, self.budget, self.depth + 1)
+
+    def keys(self) -> Collection[str]:
+        return self._typed(dict, "an object").keys()
+
+    def __getitem__(self, key: str) -> "Node":
+        if key not in self.keys():
+            self.malformed(f"the key {quoted(key)} is missing")
+        return self._child(self.value[key], f"{self.path}.{key}" if self.path else key)
+
+    def fields(self, *names: str, optional: Collection[str] = ()) -> list["Node"]:
+        """The values of exactly these keys."""
+        for key in self.keys():
+            if key not in names and key not in optional:
+                self.malformed(f"unknown key {quoted(key)}")
+        return [self[name] for name in names]
+
+    def items(self) -> list["Node"]:
+        return [self._child(item, f"{self.path}[{k}]") for k, item in enumerate(self._typed(list, "a list"))]
+
+    def exactly(self, length: int, what: str) -> list["Node"]:
+        items = self.items()
+        self.require(len(items) == length, f"expected {length} {what}, found {len(items)}")
+        return items
+
+    def text(self) -> str:
+        return self._typed(str, "a string")
+
+    def word(self, *allowed: str) -> str:
+        if self.text() not in allowed:
+            self.malformed(f"{quoted(self.value)} is not one of {', '.join(allowed)}")
+        return self.text()
+
+    def choose(self, table: Mapping[str, T]) -> T:
+        return table[self.word(*table)]
+
+    def flag(self) -> bool:
+        return self._typed(bool, "true or false")
+
+    def count(self) -> int:
+        if self._typed(int, "a whole number") < 0:
+            self.malformed("expected a number that is not negative")
+        return int(self.value)
+
+    def index(self, length: int) -> int:
+        self.require(self.count() < length, f"index {self.value} is out of range: there are {length}")
+        return self.count()
+
+    def names(self) -> list[str]:
+        names = [item.text() for item in self.items()]
+        self.require(len(set(names)) == len(names), "a name is repeated")
+        return names
+
+    def rational(self) -> fmpq:
+        match = _RATIONAL.fullmatch(self.text())
+        if match is None:
+            self.malformed(f"{quoted(self.value)} is not a rational such as -3/4")
+        numerator, denominator = match.groups("1")
+        self.budget.allow(max(len(numerator), len(denominator)), limits.DIGITS, "digits in a number")
+        if fmpz(denominator) == 0:
+            self.malformed("the denominator is 0")
+        return fmpq(fmpz(numerator), fmpz(denominator))
+
+    def positive(self) -> fmpq:
+        value = self.rational()
+        self.require(value > 0, "must be positive")
+        return value
+
+    def nonnegative(self) -> fmpq:
+        value = self.rational()
+        self.require(value >= 0, "must not be negative")
+        return value
+
+    def rationals(self, length: int) -> list[fmpq]:
+        return [item.rational() for item in self.exactly(length, "numbers")]
+
+    def square_matrix(self, side: int) -> fmpq_mat:
+        rows = [row.rationals(side) for row in self.exactly(side, "rows")]
+        return fmpq_mat(side, side, [entry for row in rows for entry in row])
+
+    def integers(self) -> list[int]:
+        text = self.text()
+        self.budget.allow(text.count(" "), limits.TABLE_CELLS, "integers in one string")
+        parts = text.split(" ") if text else []
+        longest = max(map(len, parts), default=0)
+        self.budget.allow(longest, limits.DIGITS, "digits in a number")
+        if longest > _PYTHON_DIGITS:
+            if all(map(_INTEGER.fullmatch, parts)):
+                return [int(fmpz(part)) for part in parts]
+        elif _DIGITS_AND_SPACES.fullmatch(text):
+            try:
+                return list(map(int, parts))
+            except ValueError:
+                pass
+        self.malformed("expected integers with single spaces between them")
+
+
+def _unique_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    result = {}
+    for key, value in pairs:
+        if key in result:
+            raise InputError(f"the key {quoted(key)} is repeated in one object")
+        result[key] = value
+    return result
+
+
+def _refuse_float(text: str) -> NoReturn:
+    raise InputError(f'{quoted(text)} is a float; a certificate holds exact numbers such as "1/10"')
+
+
+def parse(data: bytes, budget: Budget) -> Node:
+    budget.allow(len(data), limits.FILE_BYTES, "bytes in the file")
+    budget.allow(sum(map(data.count, (b",", b"[", b"{"))), limits.JSON_VALUES, "JSON values")
+    try:
+        value = json.loads(
+            data.decode("utf-8"),
+            object_pairs_hook=_unique_keys,
+            parse_float=_refuse_float,
+            parse_constant=_refuse_float,
+        )
+    except RecursionError:
+        raise LimitExceeded(f"the file is nested deeper than the limit of {limits.NESTING} levels") from None
+    except InputError:
+        raise
+    except ValueError as error:
+        raise InputError(f"not a certificate: the file is not complete JSON ({error})") from None
+    return Node(value, "", budget)

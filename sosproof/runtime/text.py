@@ -1,0 +1,54 @@
+"""Numbers, polynomials and users' names as text for a terminal."""
+
+from collections.abc import Sequence
+from decimal import Context, Decimal
+from fractions import Fraction
+from typing import Any
+
+from flint import fmpq
+
+from sosproof.kernel.polynomial import Poly
+
+
+def printable(text: str) -> str:
+    """Users' text with control characters, which could redraw a terminal, spelt out."""
+    return "".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in text)
+
+
+def exact_text(number: Any) -> str:
+    """An integer, Fraction or fmpq as "-3/4", however many digits it has."""
+    return str(fmpq(number.numerator, number.denominator))
+
+
+def as_fraction(number: fmpq) -> Fraction:
+    return Fraction(int(number.p), int(number.q))
+
+
+def decimal_text(number: Any, digits: int = 4, rounding: str = "ROUND_HALF_EVEN") -> str:
+    """A rational to `digits` significant digits. Round a bound in the direction that keeps it true."""
+    context = Context(prec=digits, rounding=rounding, Emax=10**9, Emin=-(10**9))
+    value = context.divide(Decimal(int(number.numerator)), Decimal(int(number.denominator)))
+    return format(context.normalize(value), "f" if -6 < value.adjusted() < max(digits, 7) else "g")
+
+
+def number_text(number: Any) -> str:
+    """A rational, exactly: as a decimal if it is a short one, else as a fraction."""
+    decimal = decimal_text(number, 20)
+    is_exact = Decimal(decimal) == Fraction(int(number.numerator), int(number.denominator))
+    return decimal if is_exact else exact_text(number)
+
+
+def polynomial_text(polynomial: Poly, names: Sequence[str], most_terms: int | None = None) -> str:
+    """The polynomial in problem-file syntax. Past `most_terms` it says how many terms it leaves out."""
+    shown = len(polynomial) if most_terms is None else min(most_terms, len(polynomial))
+    parts = []
+    for k in range(shown):
+        coefficient, powers = polynomial.coefficient(k), zip(names, polynomial.monomial(k), strict=True)
+        factors = [printable(name) + (f"^{power}" if power > 1 else "") for name, power in powers if power]
+        if abs(coefficient) != 1 or not factors:
+            factors.insert(0, str(abs(coefficient)))
+        sign = (" - " if coefficient < 0 else " + ") if k else "-" * (coefficient < 0)
+        parts.append(sign + "*".join(factors))
+    if shown < len(polynomial):
+        parts.append(f" + ... ({len(polynomial) - shown:,} more terms)")
+    return "".join(parts) or "0"

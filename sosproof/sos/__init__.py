@@ -1,0 +1,1 @@
+"""From sum-of-squares programs through numerical solvers to exact squares."""
