@@ -83,8 +83,7 @@ class Batch:
         reach = longest * box.centre[box.axis]
         columns = np.ascontiguousarray(narrowed(coordinates, reach).T)
         centre, half = (np.array(vector, dtype=columns.dtype) for vector in (box.centre, box.half))
-        projections = sum(c * column for c, column in zip(centre, columns, strict=True))
-        spread = sum(h * abs(column) for h, column in zip(half, columns, strict=True))
+        projections, spread = np.einsum("j,ji->i", centre, columns), np.einsum("j,ji->i", half, abs(columns))
         centres = narrowed(centre[:, None], 2 * reach**2)
         return Batch(box, widths, centres, columns, projections[None, :], spread, 0, longest)
 
@@ -105,7 +104,8 @@ class Batch:
         return mask
 
     def counts(self, live: Integers) -> Integers:
-        return self.certain + np.einsum("ij->i", np.bitwise_count(live.view(np.uint64)), dtype=np.int64)
+        per_word = np.bitwise_count(live.view(np.uint64))
+        return np.asarray(self.certain + np.einsum("ij->i", per_word, dtype=np.int64))
 
     def select(self, boxes: Integers) -> "Batch":
         return replace(self, centres=self.centres[:, boxes], projections=self.projections[boxes])

@@ -54,8 +54,11 @@ class Node:
     def keys(self) -> Collection[str]:
         return self._typed(dict, "an object").keys()
 
+    def has(self, key: str) -> bool:
+        return key in self.keys()
+
     def __getitem__(self, key: str) -> "Node":
-        if key not in self.keys():
+        if not self.has(key):
             self.malformed(f"the key {quoted(key)} is missing")
         return self._child(self.value[key], f"{self.path}.{key}" if self.path else key)
 

@@ -83,7 +83,7 @@ def read_squares(node: Node, context: Ring) -> Squares:
     rows_node.require(all(len(row) <= len(basis) for row in rows), "a row is longer than the basis")
     weights = [weight.nonnegative() for weight in weights_node.exactly(len(rows), "weights")]
     extra_weight, extra = (
-        _read_dominant(node["dominant"], len(basis)) if "dominant" in node.keys() else (fmpq(0), [])
+        _read_dominant(node["dominant"], len(basis)) if node.has("dominant") else (fmpq(0), [])
     )
     value = _multiply_out(basis, weights, rows, extra_weight, extra, context, node.budget)
     return Squares(basis, weights, rows, extra_weight, extra, value)

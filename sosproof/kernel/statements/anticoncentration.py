@@ -69,7 +69,7 @@ class AntiConcentration:
 
 def _read_slab(node: Node, table: Table) -> Slab | Fit:
     d = len(table.names)
-    if "target" in node.keys():
+    if node.has("target"):
         target, tolerance, intercept = node.fields("target", "tolerance", "intercept")
         return Fit(target.index(d), tolerance.positive(), intercept.flag())
     center_node, delta, covariance_node, phi = node.fields("center", "delta", "covariance", "phi")
@@ -111,7 +111,7 @@ def check(node: Node, proof: Node, mapper: Mapper) -> Finding:
     counted = count(step, points, mapper)
     step.require(
         counted.count <= statement.at_most,
-        f"the proof allows {fmpq(counted.count)} points in a slab, but the statement claims at most {statement.at_most}",
+        f"the proof allows {fmpq(counted.count)} points in a slab, but the claim is {statement.at_most}",
     )
     return Finding(
         statement, "proved", [counted], witness, lower, min(fmpq(statement.at_most, table.size), fmpq(1))

@@ -89,7 +89,7 @@ def _read(node: Node, proof: Node, *own_keys: str) -> tuple[Problem, System, Nod
     )
     names = tuple(variables.names())
     context = read_ring(len(names), node.budget)
-    source = node["source"].text() if "source" in node.keys() else None
+    source = node["source"].text() if node.has("source") else None
     divisors = tuple(read_polynomial(item, context) for item in nonzero.items())
     problem = Problem(kind.text(), names, divisors, (), source=source)
     problem = replace(problem, given=_read_relations(given, problem))
