@@ -52,3 +52,9 @@ def polynomial_text(polynomial: Poly, names: Sequence[str], most_terms: int | No
     if shown < len(polynomial):
         parts.append(f" + ... ({len(polynomial) - shown:,} more terms)")
     return "".join(parts) or "0"
+
+
+def listed(items: Sequence[str], most: int = 30) -> str:
+    """Users' strings with commas between them. Past `most` it says how many it leaves out."""
+    rest = f", ... ({len(items) - most:,} more)" if len(items) > most else ""
+    return ", ".join(map(printable, items[:most])) + rest
