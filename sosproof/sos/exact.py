@@ -1,0 +1,122 @@
+"""Exact solutions of sum-of-squares programs, with slack or without."""
+
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass
+from math import inf
+
+import numpy as np
+
+from sosproof.kernel.polynomial import Poly
+from sosproof.sos import interior, solvers
+from sosproof.sos.conic import ConicSolution, Floats
+from sosproof.sos.faces import smaller_faces
+from sosproof.sos.layout import Layout, Piece, nearest_power
+from sosproof.sos.program import Block, Moments, Program
+from sosproof.sos.rounding import ExactSolution, round_point
+
+_SOLVES = 12
+
+
+@dataclass(frozen=True)
+class _Deepest:
+    """A solution whose least eigenvalue is `depth`, the greatest possible up to `error`."""
+
+    x: Floats
+    dual: Floats
+    depth: float
+    error: float
+
+
+def _deepest(layout: Layout, solver: str | None, deadline: float) -> _Deepest:
+    problem = layout.deepest()
+
+    def read(point: ConicSolution, error: float) -> _Deepest:
+        depth = -inf if point.status == "infeasible" else float(point.x[0])
+        return _Deepest(point.x[1:] + point.x[0] * layout.identity, point.y[:-1], depth, error)
+
+    name = solver or solvers.default_solver(problem)
+    if name.lower() != "interior":
+        point = None
+        for tolerance in (1e-4, 1e-7, 1e-10) if name.lower() == "scs" else (1e-11,):
+            point = solvers.solve(problem, name, tolerance, deadline - time.monotonic(), point)
+            residual = float(np.abs(problem.a @ point.x - problem.b).max())
+            found = read(point, max(residual, abs(point.x[0] + point.y[-1]), tolerance))
+            if abs(found.depth) > 30 * found.error:
+                break
+        return found
+    best, order = None, layout.identity.sum()
+    for iterate in interior.iterates(problem):
+        found = read(iterate.solution, max(iterate.gap * order, iterate.infeasibility))
+        if best is None or found.error < best.error:
+            best = found
+        decided = found.depth > 2 * found.error or found.depth < -30 * found.error - 1e-9
+        if (decided and iterate.infeasibility < 1e-6) or found.error < 1e-13 or time.monotonic() > deadline:
+            break
+    return best or found
+
+
+class ExactSearch:
+    """Looks for an exact solution. After a failure, `moments` holds the dual that blocked it, if any.
+
+    `narrow` then says whether the program looked feasible, but too narrowly to round.
+    """
+
+    def __init__(self, program: Program, solver: str | None = None, deadline: float = inf) -> None:
+        self._program, self._solver, self._deadline = program, solver, deadline
+        self._solves = 0
+        self.moments: list[Moments] | None = None
+        self.narrow = False
+
+    def pieces(self, scales: Sequence[Floats] | None = None) -> list[Piece]:
+        """The whole cone. By default a block is scaled so that each of its squares has size about 1."""
+        program, one = self._program, self._program.ring.constant(1)
+        pieces = []
+        for k, block in enumerate(program.blocks):
+            sizes = np.array([_size(element) for element in block.basis]) * _size(block.times) ** 0.5
+            pieces.append(Piece(k, block, nearest_power((1 if scales is None else scales[k]) / sizes)))
+        if size := max(map(_size, program.constants)):
+            pieces.insert(0, Piece(-1, Block([one], one), nearest_power(np.array([size**-0.5]))))
+        return pieces
+
+    def run(self, pieces: list[Piece] | None = None, needed: Sequence[int] = ()) -> ExactSolution | None:
+        """Search within `pieces`. One of the blocks `needed`, if any are named, must not vanish."""
+        pieces = self.pieces() if pieces is None else pieces
+        self._needed = {-1} if pieces and pieces[0].origin < 0 else set(needed) or {p.origin for p in pieces}
+        return self._descend(Layout(self._program.constants, self._program.scalars, pieces))
+
+    def _descend(self, layout: Layout) -> ExactSolution | None:
+        layout = layout.pruned()
+        if not any(piece.origin in self._needed for piece in layout.pieces):
+            return None
+        self._solves += 1
+        found = _deepest(layout, self._solver, self._deadline)
+        if found.depth > found.error / 10 and (solution := round_point(layout, found.x)):
+            return solution
+        if found.depth < -10 * found.error - 1e-10:
+            if self._solves == 1:
+                shape = len(layout.constants), self._program.ring.nvars()
+                self.moments = layout.rows.moments(found.dual / layout.lengths, *shape)
+            return None
+        self.narrow = True
+        noise = max(abs(found.depth), found.error / layout.identity.sum(), 1e-15)
+        for face in smaller_faces(layout.pieces, layout.grams(found.x), noise):
+            if self._solves >= _SOLVES or time.monotonic() > self._deadline:
+                break
+            if solution := self._descend(layout.with_pieces(face)):
+                return solution
+        return None
+
+
+def _size(polynomial: Poly) -> float:
+    return max((abs(float(c)) for c in polynomial.coeffs()), default=0.0)
+
+
+def solve_exactly(
+    program: Program, solver: str | None = None, time_limit: float = inf
+) -> ExactSolution | None:
+    """Rational values that satisfy `program`, or None. Costs are ignored.
+
+    If every constant is 0, the solution is one in which not all the sums of squares vanish.
+    """
+    return ExactSearch(program, solver, time.monotonic() + time_limit).run()
