@@ -1,12 +1,14 @@
 """Polynomial claims: in words, and against a problem file."""
 
 from sosproof.claims.expectation import Expectation
+from sosproof.claims.problem_files import compare_problem
+from sosproof.inputs.problems import read_problem
 from sosproof.kernel.polynomial import Poly
 from sosproof.kernel.statements.finding import Finding
 from sosproof.kernel.statements.inequality import Problem, Quotient, Relation
 from sosproof.runtime.text import listed, polynomial_text
 
-OPTIONS = frozenset[str]()
+OPTIONS = frozenset({"problem"})
 _MOST_TERMS = 60
 
 
@@ -62,4 +64,6 @@ def describe(finding: Finding) -> list[str]:
 
 
 def compare(finding: Finding, expectation: Expectation) -> list[str]:
-    return ["No problem file was compared. Use --problem."]
+    if expectation.problem is None:
+        return ["No problem file was compared. Use --problem."]
+    return compare_problem(finding, read_problem(expectation.problem))
