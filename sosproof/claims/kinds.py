@@ -6,14 +6,18 @@ the names in `Expectation.asked()` that `compare` tests. Any other option is a m
 
 from types import ModuleType
 
-from sosproof.claims import inequalities, slabs
+from sosproof.claims import inequalities, moments, slabs
 from sosproof.kernel.statements.anticoncentration import AntiConcentration
 from sosproof.kernel.statements.finding import Finding
 from sosproof.kernel.statements.inequality import Problem
+from sosproof.kernel.statements.mass import Mass
+from sosproof.kernel.statements.moment_ratio import MomentRatio
 
 _MODULES: dict[type, ModuleType] = {
     AntiConcentration: slabs,
     Problem: inequalities,
+    MomentRatio: moments,
+    Mass: moments,
 }
 
 

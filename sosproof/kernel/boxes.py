@@ -9,7 +9,7 @@ import numpy as np
 
 from sosproof.kernel.points import Integers, magnitude, narrowed
 
-_PAIRS = 2**17  # boxes × points in one batch: enough to hide Python, few enough to stay in cache
+_BATCH_BYTES = 2**20  # enough to hide Python, few enough to stay in cache
 
 
 @dataclass(frozen=True)
@@ -87,12 +87,11 @@ class Batch:
         centres = narrowed(centre[:, None], 2 * reach**2)
         return Batch(box, widths, centres, columns, projections[None, :], spread, 0, longest)
 
-    def _width(self, sign: int) -> Integers:
-        """The floor of each box's greatest (sign 1) or least (sign -1) slab width."""
+    def _squared_widths(self, sign: int) -> Integers:
+        """The square of each box's greatest (sign 1) or least (sign -1) slab width."""
         half = np.array(self.shape.half, dtype=self.centres.dtype)[:, None]
         corner = np.maximum(abs(self.centres) + sign * half, 0)
-        squared = np.array(self.widths, dtype=corner.dtype) @ (corner * corner)
-        return _isqrt(squared).astype(self.projections.dtype)[:, None]
+        return np.asarray(np.array(self.widths, dtype=corner.dtype) @ (corner * corner))
 
     def live(self) -> Integers:
         """A mask, boxes × points, whose rows are padded with False to whole 64-bit words."""
@@ -100,7 +99,8 @@ class Batch:
         mask = np.zeros((boxes, -(-points // 8) * 8), dtype=bool)
         gaps = abs(self.projections)
         gaps -= self.spread
-        np.less_equal(gaps, self._width(1), out=mask[:, :points])
+        widths = _isqrt(self._squared_widths(1)).astype(gaps.dtype)
+        np.less_equal(gaps, widths[:, None], out=mask[:, :points])
         return mask
 
     def counts(self, live: Integers) -> Integers:
@@ -113,7 +113,10 @@ class Batch:
     def without_settled_points(self, live: Integers) -> "Batch":
         points = self.projections.shape[1]
         somewhere = np.bitwise_or.reduce(live.view(np.uint64), axis=0).view(bool)[:points]
-        everywhere = abs(self.projections).max(axis=0) + self.spread <= self._width(-1).min()
+        least = isqrt(int(self._squared_widths(-1).min()))
+        everywhere = np.zeros(points, dtype=bool)
+        if 8 * np.count_nonzero(self.spread < least) > points:  # otherwise too few can be, to be worth a look
+            everywhere = abs(self.projections).max(axis=0) + self.spread <= least
         kept = np.flatnonzero(somewhere & ~everywhere)
         if 8 * len(kept) > 7 * points:  # not worth the copy
             return self
@@ -153,6 +156,7 @@ def walk(root: Batch, decide: Decide) -> int:
 
     The boxes of each level reach `decide` from left to right.
     """
+    np.empty(2**25 - 2**16, np.uint8)  # once glibc has freed a block this large, it reuses smaller ones
     worst = 0
     stack = [iter([root])]
     while stack:
@@ -169,9 +173,9 @@ def walk(root: Batch, decide: Decide) -> int:
 
 
 def _children(batch: Batch, live: Integers, parents: Integers) -> Iterator[Batch]:
-    pairs = len(parents) * (batch.projections.shape[1] + 8)
-    pieces = min(len(parents), pairs // _PAIRS + 1)
+    size = len(parents) * (batch.projections.shape[1] + 8) * batch.projections.itemsize
+    pieces = min(len(parents), size // _BATCH_BYTES + 1)
     for k in range(pieces):
         chosen = parents[k * len(parents) // pieces : (k + 1) * len(parents) // pieces]
         piece = batch.select(chosen)
-        yield (piece.without_settled_points(live[chosen]) if 2 * pairs > _PAIRS else piece).halved()
+        yield (piece.without_settled_points(live[chosen]) if 2 * size > _BATCH_BYTES else piece).halved()

@@ -9,7 +9,7 @@ from sosproof.kernel.cells import Mapper
 from sosproof.kernel.document import Node
 from sosproof.kernel.errors import InputError
 from sosproof.kernel.limits import Budget
-from sosproof.kernel.statements import anticoncentration, inequality
+from sosproof.kernel.statements import anticoncentration, completeness, inequality, mass, moment_ratio
 from sosproof.kernel.statements.finding import Finding
 
 FORMAT = "sosproof"
@@ -20,6 +20,9 @@ _KINDS: dict[str, Callable[[Node, Node, Mapper], Finding]] = {
     "infeasible": inequality.check_infeasible,
     "optimum": inequality.check_optimum,
     "anticoncentration": anticoncentration.check,
+    "moment_ratio": moment_ratio.check,
+    "mass": mass.check,
+    "completeness": completeness.check,
 }
 _SEAL = object()
 

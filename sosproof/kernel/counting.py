@@ -158,6 +158,6 @@ _RULES: dict[str, Callable[[Node, PointSet, Mapper], Counting]] = {
     "partition": _partition,
     "program": _program,
     "rebase": _rebase,
-    "majorant": lambda node, points, _: check_majorant(node, points),
+    "majorant": check_majorant,
     "cells": _cells,
 }

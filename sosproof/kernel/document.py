@@ -37,9 +37,12 @@ class Node:
     def malformed(self, problem: str) -> NoReturn:
         raise InputError(f"{self.path or 'certificate'}: {problem}")
 
+    def invalid(self, problem: str) -> NoReturn:
+        raise InvalidCertificate(f"{self.path}: {problem}")
+
     def require(self, condition: bool, problem: str) -> None:
         if not condition:
-            raise InvalidCertificate(f"{self.path}: {problem}")
+            self.invalid(problem)
 
     def _typed(self, kind: type[T], description: str) -> T:
         if type(self.value) is not kind:  # not isinstance: True is an int

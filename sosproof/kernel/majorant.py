@@ -8,6 +8,7 @@ import numpy as np
 from flint import fmpq
 
 from sosproof.kernel import limits
+from sosproof.kernel.cells import Mapper
 from sosproof.kernel.document import Node
 from sosproof.kernel.errors import LimitExceeded
 from sosproof.kernel.limits import Budget
@@ -68,7 +69,12 @@ def group_membership(lengths: Integers, radii: Sequence[fmpq]) -> Integers:
 
 
 def majorant_sums(
-    points: Integers, membership: Integers, groups: Sequence[tuple[Poly, fmpq]], degree: int, budget: Budget
+    points: Integers,
+    membership: Integers,
+    groups: Sequence[tuple[Poly, fmpq]],
+    degree: int,
+    budget: Budget,
+    mapper: Mapper = map,
 ) -> list[Poly]:
     """Σ_i p(⟨x_i,v⟩/unit), degree by degree, where point i uses the (p, unit) of its group."""
     sums = []
@@ -77,7 +83,7 @@ def majorant_sums(
         coefficients = [p[(power,)] / unit**power for p, unit in groups]
         common = common_denominator(coefficients, budget)
         weights = [int((coefficient * common).p) for coefficient in coefficients]
-        sums.append(power_sum(points, membership, weights, power, budget) / common)
+        sums.append(power_sum(points, membership, weights, power, budget, mapper) / common)
     return sums
 
 
@@ -90,7 +96,7 @@ def majorant_excess(sums: Sequence[Poly], bound: fmpq, budget: Budget) -> Poly:
     return excess
 
 
-def check_majorant(node: Node, points: PointSet) -> Majorant:
+def check_majorant(node: Node, points: PointSet, mapper: Mapper) -> Majorant:
     _, degree_node, bound_node, groups_node, proof = node.fields("rule", "degree", "bound", "groups", "proof")
     degree, bound, budget = degree_node.count(), bound_node.nonnegative(), node.budget
     if degree > limits.DEGREE:
@@ -103,6 +109,8 @@ def check_majorant(node: Node, points: PointSet) -> Majorant:
     budget.spend(30 * len(groups) * points.size, 0, "sorting points into groups")
     membership = group_membership(squared_lengths(integers), [group.radius for group in groups])
     groups_node.require(bool((membership >= 0).all()), "a point is longer than every radius")
-    sums = majorant_sums(integers, membership, [(group.p, group.unit) for group in groups], degree, budget)
+    sums = majorant_sums(
+        integers, membership, [(group.p, group.unit) for group in groups], degree, budget, mapper
+    )
     checked = refute_fact(proof, majorant_excess(sums, bound, budget))
     return Majorant(points, int(bound.floor()), bound, degree, max(widths), groups, membership, sums, checked)

@@ -7,7 +7,7 @@ from math import lcm
 from typing import Any, TypeAlias
 
 import numpy as np
-from flint import fmpq, fmpq_mat
+from flint import fmpq, fmpq_mat, fmpz_mat
 from numpy.typing import NDArray
 
 from sosproof.kernel.document import Node
@@ -33,7 +33,10 @@ def magnitude(values: Integers) -> int:
 
 def narrowed(values: Integers, bound: int) -> Integers:
     """`values` in the fastest type that holds every integer up to `bound` in size."""
-    return values.astype(np.int32 if bound < 2**31 else np.int64 if bound < 2**63 else object, copy=False)
+    for bits, kind in ((15, np.int16), (31, np.int32), (63, np.int64)):
+        if bound < 2**bits:
+            return values.astype(kind, copy=False)
+    return values.astype(object, copy=False)
 
 
 @dataclass(frozen=True)
@@ -76,10 +79,13 @@ class PointSet:
     def rounded_image(self, matrix: fmpq_mat, budget: Budget) -> Integers:
         """The points ⌊A x_i + 1/2⌋."""
         mapping, common = self._integer_map(matrix.tolist(), budget)
-        image = np.empty(self.numerators.shape, dtype=object)
+        image, twice = np.empty(self.numerators.shape, dtype=object), fmpz_mat(mapping.tolist()) * 2
         for start in range(0, self.size, _CHUNK):
             rows = slice(start, start + _CHUNK)
-            image[rows] = (self.numerators[rows].astype(object) @ (2 * mapping) + common) // (2 * common)
+            doubled = list(map(int, (fmpz_mat(self.numerators[rows].tolist()) * twice).entries()))
+            image[rows] = (np.array(doubled, dtype=object).reshape(-1, self.dimension) + common) // (
+                2 * common
+            )
         return narrowed(image, magnitude(image))
 
     def in_slab(self, direction: Sequence[fmpq], budget: Budget) -> Integers:

@@ -1,19 +1,23 @@
 """Exact sums Σ_i weight_i·⟨x_i,v⟩^k, computed modulo several primes and streamed over the points."""
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 from itertools import combinations_with_replacement
 from math import comb, factorial, prod
 
 import numpy as np
 from flint import fmpz
 
+from sosproof.kernel.cells import Mapper
 from sosproof.kernel.limits import Budget
-from sosproof.kernel.points import Integers, magnitude
+from sosproof.kernel.points import Integers, magnitude, narrowed
 from sosproof.kernel.polynomial import Poly, ring
 
 # A dot product of _ROWS residues stays below 2^9 · (2^27)² = 2^63, and so fits an int64.
 _PRIME_BITS = 27
 _ROWS = 2**9
+_TASKS = 16
+_TASK_WORK = 10**8  # products in a task that is worth sending to a worker
 
 
 def _primes(beyond: int) -> Iterator[int]:
@@ -46,8 +50,38 @@ def _monomial_values(columns: Integers, degree: int, prime: int) -> list[Integer
     return tables
 
 
+def _residues(
+    weights: Sequence[int],
+    power: int,
+    blocks: list[tuple[list[int], int]],
+    primes: list[int],
+    chunk: tuple[Integers, Integers],
+) -> Integers:
+    """The weighted moments of some of the points, up to multiples of each prime (a row)."""
+    points, classes = narrowed(chunk[0], max(magnitude(chunk[0]), 2**_PRIME_BITS)), chunk[1]
+    low, high = power // 2, power - power // 2
+    residues = np.zeros((len(primes), comb(points.shape[1] + power - 1, power)), dtype=np.int64)
+    for k, prime in enumerate(primes):
+        weight_residues = np.array([weight % prime for weight in weights], dtype=np.int64)
+        for start in range(0, len(points), _ROWS):
+            rows = slice(start, start + _ROWS)
+            tables = _monomial_values(np.ascontiguousarray((points[rows] % prime).T, np.int64), high, prime)
+            weighted = tables[low] * weight_residues[classes[rows]]
+            weighted -= weighted // prime * prime
+            products = [
+                np.einsum("ik,jk->ij", weighted[chosen], tables[high][first:]) for chosen, first in blocks
+            ]
+            residues[k] += np.concatenate([block.ravel() for block in products]) % prime
+    return residues
+
+
 def power_sum(
-    points: Integers, classes: Integers, weights: Sequence[int], power: int, budget: Budget
+    points: Integers,
+    classes: Integers,
+    weights: Sequence[int],
+    power: int,
+    budget: Budget,
+    mapper: Mapper = map,
 ) -> Poly:
     """Σ_i weights[classes[i]]·⟨points[i], v⟩^power.
 
@@ -69,19 +103,15 @@ def power_sum(
     heads, tails = _monomials(d, low), _monomials(d, high)
     last = [max(head, default=0) for head in heads]
     blocks = [([k for k, end in enumerate(last) if end == j], _suffix(d, high, j)) for j in sorted(set(last))]
+    primes = list(_primes(2**bits))
+    step = max(n // _TASKS, _TASK_WORK // (terms * len(primes)), _ROWS)
+    chunks = [(points[start : start + step], classes[start : start + step]) for start in range(0, n, step)]
+    parts = mapper(partial(_residues, weights, power, blocks, primes), chunks)
+    summed = sum(
+        (part for _, part in zip(chunks, parts, strict=True)), np.zeros((len(primes), terms), np.int64)
+    )
     moments, modulus = np.zeros(terms, dtype=object), 1
-    for prime in _primes(2**bits):
-        weight_residues = np.array([weight % prime for weight in weights], dtype=np.int64)
-        residues = np.zeros(terms, dtype=np.int64)
-        for start in range(0, n, _ROWS):
-            rows = slice(start, start + _ROWS)
-            tables = _monomial_values(np.ascontiguousarray((points[rows] % prime).T, np.int64), high, prime)
-            weighted = tables[low] * weight_residues[classes[rows]]
-            weighted -= weighted // prime * prime
-            products = [
-                np.einsum("ik,jk->ij", weighted[chosen], tables[high][first:]) for chosen, first in blocks
-            ]
-            residues += np.concatenate([block.ravel() for block in products]) % prime
+    for prime, residues in zip(primes, summed, strict=True):
         # Chinese remaindering: add the multiple of `modulus` that is right modulo this prime too.
         moments += modulus * ((residues.astype(object) - moments) * pow(modulus, -1, prime) % prime)
         modulus *= prime

@@ -8,6 +8,7 @@ from flint import fmpq, fmpz
 
 from sosproof.kernel.certificate import FORMAT, VERSION
 from sosproof.kernel.polynomial import Fact, Poly
+from sosproof.kernel.statements.anticoncentration import Fit, Slab
 from sosproof.kernel.statements.inequality import Problem, Quotient, Relation
 from sosproof.kernel.statements.table import Table
 
@@ -46,6 +47,17 @@ def table_json(table: Table) -> Json:
         ],
         "omitted_columns": list(table.omitted_columns),
         "omitted_rows": list(table.omitted_rows),
+    }
+
+
+def slab_json(slab: Slab | Fit) -> Json:
+    if isinstance(slab, Fit):
+        return {"target": slab.target, "tolerance": str(slab.tolerance), "intercept": slab.intercept}
+    return {
+        "center": slab.center if isinstance(slab.center, str) else list(map(str, slab.center)),
+        "delta": str(slab.delta),
+        "covariance": slab.covariance if isinstance(slab.covariance, str) else matrix_json(slab.covariance),
+        "phi": str(slab.phi),
     }
 
 

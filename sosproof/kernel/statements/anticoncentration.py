@@ -67,11 +67,15 @@ class AntiConcentration:
     at_most: int
 
 
+def read_fit(node: Node, table: Table) -> Fit:
+    target, tolerance, intercept = node.fields("target", "tolerance", "intercept")
+    return Fit(target.index(len(table.names)), tolerance.positive(), intercept.flag())
+
+
 def _read_slab(node: Node, table: Table) -> Slab | Fit:
     d = len(table.names)
     if node.has("target"):
-        target, tolerance, intercept = node.fields("target", "tolerance", "intercept")
-        return Fit(target.index(d), tolerance.positive(), intercept.flag())
+        return read_fit(node, table)
     center_node, delta, covariance_node, phi = node.fields("center", "delta", "covariance", "phi")
     numbers = [delta.positive(), phi.nonnegative()]
     center: str | list[fmpq]
