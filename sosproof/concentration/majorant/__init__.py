@@ -1,0 +1,1 @@
+"""The majorant method: one optimised polynomial for each group of points of similar length."""
