@@ -228,7 +228,7 @@ def errors_named_for(source: Any) -> Iterator[None]:
         raise type(error)(f"{'standard input' if os.fspath(source) == '-' else source}: {error}") from None
 
 
-def load_table(source: Any, options: TableOptions = TableOptions()) -> Table:  # noqa: B008 (it is frozen)
+def load_table(source: Any, options: TableOptions = TableOptions()) -> Table:
     """A path, "-", an array, a data frame, a mapping of columns or a list of rows, as an exact table."""
     if isinstance(source, Table):
         return source

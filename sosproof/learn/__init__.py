@@ -1,0 +1,1 @@
+"""Clustering and list-decodable regression. Their outputs are estimates, never proofs."""
