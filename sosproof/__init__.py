@@ -11,11 +11,18 @@ if TYPE_CHECKING:
     from sosproof.api.audit import audit as audit
     from sosproof.api.certify import certify as certify
     from sosproof.api.expand import expand as expand
+    from sosproof.api.hypercontractive import hypercontractive as hypercontractive
+    from sosproof.api.hypercontractive import moment_bounds as moment_bounds
+    from sosproof.api.mass import certify_mass as certify_mass
     from sosproof.api.verify import verify as verify
     from sosproof.kernel.errors import InputError as InputError
     from sosproof.kernel.errors import InvalidCertificate as InvalidCertificate
     from sosproof.kernel.errors import LimitExceeded as LimitExceeded
     from sosproof.kernel.errors import SosproofError as SosproofError
+    from sosproof.sos.fixing import fix_coordinates as fix_coordinates
+    from sosproof.sos.fixing import fix_scalar as fix_scalar
+    from sosproof.sos.pseudo import PseudoDistribution as PseudoDistribution
+    from sosproof.theory.laws import law as law
 
 # Each name loads on first use, so that verifying never imports a solver.
 _HOMES = {
@@ -23,6 +30,13 @@ _HOMES = {
     "certify": "api.certify",
     "expand": "api.expand",
     "verify": "api.verify",
+    "PseudoDistribution": "sos.pseudo",
+    "fix_scalar": "sos.fixing",
+    "fix_coordinates": "sos.fixing",
+    "hypercontractive": "api.hypercontractive",
+    "moment_bounds": "api.hypercontractive",
+    "law": "theory.laws",
+    "certify_mass": "api.mass",
     "InputError": "kernel.errors",
     "InvalidCertificate": "kernel.errors",
     "LimitExceeded": "kernel.errors",

@@ -64,7 +64,7 @@ def moment_bounds(
 ) -> SourceResult:
     """Prove `at_least` ≤ E y^order / (E y²)^(order/2) ≤ `upper` for linear forms with ‖v‖₄⁴ ≤ dense·‖v‖⁴.
 
-    A symmetric law gets the constants of Lemmas 4.2 to 4.5, unless `sharp` asks for the best that an SDP finds.
+    A symmetric law gets the constants of Lemmas 4.2 to 4.5, unless `sharp` asks for an SDP's best.
     """
     effort = effort_until(monotonic(), time_limit, seed, jobs, solver)
     order, source = read_order(order, "order"), read_source(data, table)

@@ -28,14 +28,14 @@ Source = Table | Distribution
 
 @dataclass(kw_only=True, repr=False)
 class SourceResult(Result):
-    """With `dense` the claim is conditional. `at_least` bounds a moment ratio from below in every direction."""
+    """With `dense` the claim is conditional. No direction has a moment ratio below `at_least`."""
 
     witness: dict[str, Fraction] | None = None
     dense: Fraction | None = None
     at_least: Fraction | None = None
 
     def to_json(self) -> dict[str, Any]:
-        witness = self.witness and {name: exact_text(value) for name, value in self.witness.items()}
+        witness = {name: exact_text(value) for name, value in (self.witness or {}).items()} or None
         optional = {"dense": self.dense, "at_least": self.at_least}
         given = {key: exact_text(value) for key, value in optional.items() if value is not None}
         return super().to_json() | {"witness": witness, "conditional": self.dense is not None} | given

@@ -1,4 +1,4 @@
-"""Claims about the moments and the slabs of a table or a law: in words, and against what a referee expects."""
+"""Claims about a table's or a law's moments and slabs: in words, and against what a referee expects."""
 
 from itertools import combinations_with_replacement
 
@@ -62,11 +62,12 @@ def named_witness(projection: Projection, witness: list[fmpq]) -> dict[str, fmpq
 def _claim(statement: MomentRatio | Mass) -> str:
     projection = statement.projection
     if isinstance(statement, Mass):
-        shift = f"{number_text(statement.shift)} standard deviations from " if statement.shift != 0 else ""
+        direction = "direction" if projection.dense is None else "dense direction"
+        share, shift = _bound_text(statement.at_most, "ROUND_CEILING"), statement.shift
+        moved = f" {'plus' if shift > 0 else 'minus'} {number_text(abs(shift))} of them" if shift != 0 else ""
         return (
-            f"in every {'dense ' * (projection.dense is not None)}direction, for {_source_text(projection)}, a "
-            f"share of at most {_bound_text(statement.at_most, 'ROUND_CEILING')} lies within "
-            f"{number_text(statement.delta)} standard deviations of {'the value ' * bool(shift)}{shift}the mean"
+            f"in every {direction}, for {_source_text(projection)}, a share of at most {share} lies within "
+            f"{number_text(statement.delta)} standard deviations of the mean{moved}"
         )
     half = statement.order // 2
     chain = [f"E y^{statement.order} / (E y^2)^{half}"]

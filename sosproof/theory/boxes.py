@@ -14,8 +14,8 @@ from sosproof.kernel.polynomial import Poly, ring
 from sosproof.runtime.encoding import Json
 from sosproof.sos import steps
 from sosproof.sos.conic import Floats
+from sosproof.sos.orthogonal import X, expectation, gaussian_moments, orthogonal_polynomials
 from sosproof.theory.bounds import from_float
-from sosproof.theory.orthogonal import X, expectation, gaussian_moments, orthogonal_polynomials
 
 Univariate: TypeAlias = Any  # flint.fmpq_poly
 
@@ -93,7 +93,7 @@ def normalised(roots: list[Univariate], low: fmpq, high: fmpq) -> Box | None:
 
 
 def chebyshev_box(delta: fmpq, shift: fmpq, degree: int, reach: fmpq | None = None) -> Box:
-    """Definition 2.25, squared and normalised at the slab's edge. It is small within `reach` (L) of the shift."""
+    """Definition 2.25, squared, and 1 at the slab's edge. It is small within `reach` (L) of the shift."""
     if degree % 4:
         raise InputError(f"the degree of the Chebyshev box must be a multiple of 4, not {degree}")
     reach = max(1 / delta, fmpq(1)) + abs(shift) if reach is None else reach
@@ -114,7 +114,7 @@ def _orthonormal(pool: Sequence[Sequence[fmpq]], degree: int) -> list[Univariate
     return family
 
 
-def _least_roots(grams: Floats, values: Floats, used: Floats) -> tuple[Floats, float]:
+def _least_roots(grams: Floats, values: Floats, used: Any) -> tuple[Floats, float]:
     """Two rows of coefficients, with Σ (row·value)² ≥ 1 for each value, and the least max Σ row·gram·row.
 
     Every univariate sum of squares is a sum of two, so nothing is lost. `used` masks the free entries.
@@ -156,7 +156,7 @@ def _least_roots(grams: Floats, values: Floats, used: Floats) -> tuple[Floats, f
 
 
 def optimal_box(delta: fmpq, shift: fmpq, degree: int, pool: Sequence[Sequence[fmpq]]) -> tuple[Box, float]:
-    """The box whose greatest mean is least, over laws given by their moments, and an estimate of that mean."""
+    """The box whose greatest mean over the pool's lists of moments is least, and an estimate of that mean."""
     low, high, basis = shift - delta, shift + delta, _orthonormal(pool, degree)
     products = [[p * q for q in basis[: i + 1]] for i, p in enumerate(basis)]
     grams = np.zeros((len(pool), len(basis), len(basis)))

@@ -18,7 +18,7 @@ from sosproof.kernel.errors import InputError, LimitExceeded
 from sosproof.kernel.polynomial import linear_form, ring
 from sosproof.kernel.statements.law import DIMENSION, Enclosure, Law, ball_factors
 from sosproof.runtime.text import as_fraction
-from sosproof.theory.orthogonal import X, expectation, orthogonal_polynomials
+from sosproof.sos.orthogonal import X, expectation, orthogonal_polynomials
 
 Floats: TypeAlias = NDArray[np.float64]
 Sampler: TypeAlias = Callable[[np.random.Generator, tuple[int, int]], Any]

@@ -16,11 +16,11 @@ from sosproof.kernel.statements.moment_ratio import MomentRatio
 from sosproof.kernel.statements.projections import Projection
 from sosproof.kernel.statements.table import Table
 from sosproof.runtime.encoding import certificate_bytes, polynomial_json
+from sosproof.sos.orthogonal import gaussian_moments
 from sosproof.theory.bounds import Bound, from_float
 from sosproof.theory.boxes import Box, as_polynomial, chebyshev_box, optimal_box
 from sosproof.theory.direct import DirectSearch, block_side
 from sosproof.theory.laws import Distribution
-from sosproof.theory.orthogonal import gaussian_moments
 from sosproof.theory.statements import statement_json
 from sosproof.theory.symmetric import SymmetricSearch
 from sosproof.theory.witnesses import best_flat, crowded_direction, flat_supports, heaviest_direction
@@ -162,6 +162,11 @@ class MassSearch:
         }
         return certificate_bytes(statement_json(replace(statement, at_most=bound.value)), [step], witness)
 
+    def _breaks_goal(self, statement: Mass, witness: list[fmpq]) -> bool:
+        if self.goal is None or not isinstance(self.source, Table):
+            return False
+        return bool((statement.share_at(self.source, witness, unlimited()) or 0) > self.goal)
+
     def __call__(self) -> Iterator[bytes]:
         best, witness, search = None, None, None
         for degree in self._degrees():
@@ -171,6 +176,11 @@ class MassSearch:
                 if isinstance(search, DirectSearch) and search.rows is not None:
                     rng = np.random.default_rng(self.effort.seed)
                     witness = crowded_direction(search, search.rows, statement, rng)
+                    if self._breaks_goal(statement, witness):
+                        yield certificate_bytes(
+                            statement_json(replace(statement, at_most=self.goal)), [], witness
+                        )
+                        return
             for box, bound in self._rounds(statement, search, degree):
                 if best is None or bound.value < best:
                     best = bound.value

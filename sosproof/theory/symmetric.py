@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from functools import cache, cached_property
 from math import comb, isqrt
 from time import monotonic
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 from flint import fmpq
@@ -215,7 +215,9 @@ class SymmetricSearch:
         """Markov and Lukács's form of a polynomial in u₁ that is nonnegative up to Σu, or to √Σu²."""
         shapes = [(0, 0, False), (1, 1, False), (2, 2, False)]
         shapes += [(2, 0, True), (3, 1, True)] if self._dense is not None else []
-        return [_Family(self._half - less, *rest) for less, *rest in shapes if self._half - less >= 1]
+        return [
+            _Family(self._half - less, other, dense) for less, other, dense in shapes if self._half > less
+        ]
 
     def _scale(self, power: int) -> int:
         """What divides a basis element, since a sum of 1 over the coordinates is d."""
@@ -224,14 +226,14 @@ class SymmetricSearch:
     def _family_columns(self, family: _Family) -> Floats:
         rows, basis = dict(zip(self._partitions, self._conversion, strict=True)), family.basis
 
-        def vector(*factors: int) -> Floats:
+        def vector(*factors: int) -> Any:
             product = _sorted(*filter(None, factors))
             if not family.conditional:
                 return rows[product] * (self.dimension if 0 in factors else 1)
             times_dense = float(self._dense or 0) * rows[_sorted(*product, 1, 1)] - rows[_sorted(*product, 2)]
             return times_dense * (self.dimension if 0 in factors else 1)
 
-        def entry(power: int, rest: Partition) -> Floats:
+        def entry(power: int, rest: Partition) -> Any:
             if not family.other:
                 return vector(power, *rest)
             return vector(power, family.other, *rest) - vector(power + family.other, *rest)

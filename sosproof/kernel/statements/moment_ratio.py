@@ -29,11 +29,8 @@ class MomentRatio:
         """The ratio as an interval, which is a point for exact moments. None if there is no variance."""
         projection, half = self.projection, self.order // 2
         forms = projection.forms({2, self.order}, fmpq_mat(len(direction), 1, direction), budget)
-        variance, moment, norm = (
-            forms[2][(2,)],
-            forms[self.order][(self.order,)],
-            sum(a * a for a in direction),
-        )
+        variance, moment = forms[2][(2,)], forms[self.order][(self.order,)]
+        norm = sum((a * a for a in direction), fmpq(0))
         size = words(half * (variance.height_bits() + norm.height_bits() + projection.error(2).height_bits()))
         budget.spend(100 * size * size, 64 * size, "a witness's ratio")
         variance_error, moment_error = projection.error(2) * norm, projection.error(self.order) * norm**half
