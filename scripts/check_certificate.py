@@ -1,1146 +1,1002 @@
 #!/usr/bin/env python3
-"""Check a sosproof certificate: check_certificate.py CERT [--data TABLE.csv]
+"""A second checker for sosproof certificates: check_certificate.py CERT [--data TABLE.csv]
 
-A second checker, written from docs/format.md alone. It shares no code with sosproof, and
-needs only the standard library of Python 3.11.
+Written from docs/format.md alone, whose order and letters it follows. It shares no code with sosproof
+and needs only the standard library of Python 3.11.
 
-Exit status: 0 proved; 1 disproved, invalid or the table differs; 2 error; 3 undecided.
+Exit status: 0 proved; 1 disproved, invalid, or the data differs; 2 error; 3 undecided.
 """
 
 import argparse
 import base64
 import csv
-import decimal
 import gzip
 import json
 import os
 import re
 import sys
-import zlib
-from collections import Counter, defaultdict
+from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager, suppress
 from fractions import Fraction
-from itertools import accumulate, chain, combinations
-from math import comb, floor, isqrt, lcm
+from functools import cache, reduce
+from itertools import accumulate, chain, combinations, pairwise, repeat, zip_longest
+from itertools import combinations_with_replacement as multisets
+from math import comb, factorial, floor, isqrt, lcm, prod
 from operator import mul
+from types import SimpleNamespace as Node
 from typing import Any, NamedTuple
 
-Rational = Fraction | int
+Number = Fraction | int
+Matrix = Sequence[Sequence[Number]]
 Monomial = tuple[int, ...]  # sorted indices with repeats: x0^2*x3 is (0, 0, 3)
-Poly = dict[Monomial, Rational]  # never holds a zero coefficient
-Terms = list[tuple[Monomial, Rational]]  # as written; only `polynomial` makes it a Poly
-Fact = tuple[Poly, str]
-Rows = Sequence[Sequence[int]]
-Matrix = Sequence[Sequence[Rational]]
-Node = dict[str, Any]  # a JSON object whose shape has been checked
-Outcome = tuple[str, list[str]]  # a verdict and the lines that explain it
+Fact = tuple["Poly", str]
+Say = Callable[[str], None]  # takes one line of the printed statement
 
-# ---- 1. Verdicts and limits
-
-EXIT = {"proved": 0, "disproved": 1, "invalid": 1, "table differs": 1, "error": 2, "undecided": 3}
-MAX_FILE, MAX_VALUES, MAX_NESTING, MAX_DIGITS = 2**30, 4_000_000, 200, 20_000
-MAX_VARIABLES, MAX_DEGREE, MAX_CELLS, MAX_COLUMNS = 5_000, 1_000, 50_000_000, 500
-MAX_HALVINGS, MAX_MEMORY = 64, 2 * 10**9
-MAX_WORK = 300_000_000  # a unit is very roughly a microsecond
-work_left = MAX_WORK  # reset for each certificate
+EXIT = {"proved": 0, "disproved": 1, "invalid": 1, "data differs": 1, "error": 2, "undecided": 3}
+MAX_WORK = 200_000_000  # for one file, very roughly in microseconds; raise it if you are patient
+work_done = 0
 
 
-class RejectedError(Exception):
-    """Ends the check; `path` collects the place, innermost first, on the way out."""
-
-    def __init__(self, verdict: str, why: str) -> None:
-        self.verdict, self.why = verdict, why
-        self.path: list[str] = []
+class VerdictError(Exception):
+    """Ends the check early, with a verdict and a reason."""
 
 
-def must(holds: object, why: str) -> None:
+def must(holds: object, otherwise: str, verdict: str = "invalid") -> None:
     if not holds:
-        raise RejectedError("invalid", why)
+        raise VerdictError(verdict, otherwise)
 
 
-def expect(holds: object, why: str) -> None:
-    if not holds:
-        raise RejectedError("error", why)
+def limit(size: int, most: int, what: str) -> None:
+    must(size <= most, f"{what} is past the limit of {most}", "error")
 
 
-@contextmanager
-def inside(place: str) -> Iterator[None]:
-    try:
-        yield
-    except RejectedError as rejection:
-        rejection.path.append(place)
-        raise
+def spend(steps: int, bits: int = 0, other_bits: int = 0) -> None:
+    """Pay in advance for so many products of numbers of these sizes."""
+    global work_done
+    work_done += steps + (steps * (bits + 64) * (other_bits + 64) >> 19)
+    limit(work_done, MAX_WORK, "the work (MAX_WORK)")
 
 
-def afford(units: int) -> None:
-    expect(units <= work_left, "checking this would take too much work")
+# ---- Exact algebra
 
 
-def spend(units: int) -> None:
-    global work_left
-    afford(units)
-    work_left -= units
+class Poly(dict[Monomial, Number]):
+    """A polynomial. The operators also take numbers, and leave no zero coefficient."""
+
+    def __add__(self, other: "Poly | Number") -> "Poly":
+        return combine([1, 1], [self, poly(other)])
+
+    def __sub__(self, other: "Poly | Number") -> "Poly":
+        return combine([1, -1], [self, poly(other)])
+
+    def __neg__(self) -> "Poly":
+        return combine([-1], [self])
+
+    def __mul__(self, other: "Poly | Number") -> "Poly":
+        other, result = poly(other), Counter[Monomial]()
+        (a, b), den, bits = clear([list(self.values()), list(other.values())])
+        size = len(a) * len(b) * (1 + (degree(self) + degree(other)) // 16 + bits // 1000)
+        limit(size, 10**7, "the size of a product")
+        spend(10 + size, bits, bits)
+        for m, x in zip(self, a, strict=True):
+            for n, y in zip(other, b, strict=True):
+                result[tuple(sorted(m + n))] += x * y
+        spend(len(result), 2 * bits, 2 * den.bit_length())
+        return Poly({m: Fraction(c, den * den) for m, c in result.items() if c})
+
+    def __pow__(self, e: int) -> "Poly":
+        return (self * self) ** (e // 2) * self ** (e % 2) if e > 1 else self if e else poly(1)
 
 
-def cost(a: int, b: int) -> int:
-    """The work of one product or gcd of an a-bit and a b-bit number."""
-    return 1 + ((a + 256) * (b + 256) >> 19)
+def poly(x: Poly | Number) -> Poly:
+    return x if isinstance(x, Poly) else Poly({(): x} if x else {})
 
 
-def bits(values: Iterable[int]) -> int:
-    return max(map(int.bit_length, values), default=0)
-
-
-# ---- 2. Exact algebra, paid for before it is done
-
-
-def clear(values: Iterable[Rational]) -> tuple[list[int], int]:
-    """Integers over one positive denominator, which keeps gcds out of inner loops."""
-    values, den = list(values), 1
-    for other in {x.denominator for x in values}:
-        spend(cost(den.bit_length(), other.bit_length()))
-        den = lcm(den, other)
-    size = bits(x.numerator for x in values) + bits(x.denominator for x in values)
-    spend(len(values) * cost(den.bit_length(), size))
-    return [x.numerator * (den // x.denominator) for x in values], den
-
-
-def clear_matrix(matrix: Matrix) -> tuple[Rows, int]:
-    flat, den = clear(chain(*matrix))
-    d = len(matrix)
-    return [flat[i * d : (i + 1) * d] for i in range(d)], den
-
-
-def dots(left: Rows, right: Rows) -> Rows:
-    """The matrix product left * transpose(right)."""
-    each = cost(bits(chain(*left)), bits(chain(*right)))
-    spend(len(left) * (len(right) + sum(map(len, right))) * each)
-    return [[sum(map(mul, x, y)) for y in right] for x in left]
-
-
-def invertible(rows: Rows) -> bool:
-    """Bareiss elimination, in which every division is exact."""
-    previous = 1
-    while rows:
-        size = bits(chain(*rows))
-        spend(len(rows) ** 2 * cost(2 * size, 2 * size))
-        k = next((k for k, row in enumerate(rows) if row[0]), None)
-        if k is None:
-            return False
-        top, rest = rows[k], [*rows[:k], *rows[k + 1 :]]
-        rows = [[(r[j] * top[0] - r[0] * top[j]) // previous for j in range(1, len(r))] for r in rest]
-        previous = top[0]
-    return True
-
-
-def add_term(p: Poly, m: Monomial, a: Rational, b: Rational = 1) -> None:
-    """Add a*b*m to p in place."""
-    old = p.pop(m, 0)
-    size = sum(x.numerator.bit_length() + x.denominator.bit_length() for x in (old, a, b))
-    spend(4 + len(m) // 16 + cost(size, size))
-    if new := old + a * b:
-        p[m] = new
-
-
-def combine(parts: Iterable[tuple[Rational, Poly]]) -> Poly:
-    total: Poly = {}
-    for factor, p in parts:
-        for m, c in p.items():
-            add_term(total, m, factor, c)
-    return total
+def variables(n: int) -> list[Poly]:
+    limit(n, 5000, "the number of variables")
+    spend(n)
+    return [Poly({(j,): 1}) for j in range(n)]
 
 
 def degree(p: Poly) -> int:
     return max(map(len, p), default=0)
 
 
-def times(p: Poly, q: Poly) -> Poly:
-    (a, a_den), (b, b_den) = clear(p.values()), clear(q.values())
-    length, size = degree(p) + degree(q), bits(a) + bits(b) + bits([a_den, b_den])
-    spend(10 + len(p) * len(q) * (length // 16 + cost(bits(a), bits(b))))
-    total: dict[Monomial, int] = defaultdict(int)
-    for m, x in zip(p, a, strict=True):
-        expect((len(total) + len(q)) * (300 + 8 * length + size // 4) <= MAX_MEMORY, "a product is too large")
-        for n, y in zip(q, b, strict=True):
-            total[tuple(sorted(m + n))] += x * y
-    spend(len(total) * (4 + cost(size, size)))
-    den = a_den * b_den
-    return {m: Fraction(c, den) for m, c in total.items() if c}
+def length(x: Number) -> int:
+    return x.numerator.bit_length() + x.denominator.bit_length()
 
 
-def product(factors: Iterable[Poly]) -> Poly:
-    result: Poly = {(): 1}
-    for p in factors:
-        result = times(result, p)
-    return result
+def combine(factors: Iterable[Number], polys: Iterable[Poly]) -> Poly:
+    """The linear combination; the shorter of the two lists ends in zeros."""
+    result: dict[Monomial, Number] = defaultdict(int)
+    for factor, p in zip(factors, polys, strict=False):
+        for m, c in p.items() if factor else ():
+            spend(4 + len(m) // 16, length(result[m]) + length(factor), length(c) + length(factor))
+            result[m] += factor * c
+    return Poly({m: c for m, c in result.items() if c})
 
 
-def power(p: Poly, e: int) -> Poly:
-    if e > 2 and p:  # refuse a hopeless power now, not after most of its products
-        used, (ints, den) = len(set(chain(*p))), clear(p.values())
-        terms = min(comb(len(p) + e - 1, e), comb(used + e * degree(p), used))
-        size = e * bits([den, *ints]) // 2
-        afford(terms * e * (e * degree(p) // 16 + cost(size, size)))
-    return product([p] * e)
+def total(polys: Iterable[Poly]) -> Poly:
+    return combine(repeat(1), polys)
+
+
+def product(polys: Iterable[Poly]) -> Poly:
+    return reduce(mul, polys, poly(1))
+
+
+def form(matrix: Matrix, basis: Sequence[Poly]) -> Poly:
+    """The sum of matrix[i][j] * basis[i] * basis[j]."""
+    return total(b * combine(row, basis) for b, row in zip(basis, matrix, strict=False))
 
 
 def compose(p: Poly, values: Sequence[Poly]) -> Poly:
-    return combine((c, product(power(values[i], e) for i, e in Counter(m).items())) for m, c in p.items())
+    return combine(p.values(), (product(values[i] ** e for i, e in Counter(m).items()) for m in p))
 
 
-def evaluate(p: Poly, point: Sequence[Rational]) -> Rational:
-    spend(len(point))
-    return compose(p, [{(): x} if x else {} for x in point]).get((), 0)
+def evaluate(p: Poly, point: Sequence[Number]) -> Fraction:
+    return Fraction(compose(p, [poly(x) for x in point]).get((), 0))
 
 
-def norm(d: int) -> Poly:
-    return {(j, j): 1 for j in range(d)}
+def clear(matrix: Matrix) -> tuple[list[list[int]], int, int]:
+    """Integers over one denominator, which keeps gcds out of inner loops, and their length in bits."""
+    den = 1
+    for other in {x.denominator for x in chain(*matrix)}:
+        spend(1, den.bit_length(), other.bit_length())
+        den = lcm(den, other)
+    bits = max(map(length, chain(*matrix)), default=0)
+    spend(sum(map(len, matrix)), den.bit_length(), bits)
+    rows = [[x.numerator * (den // x.denominator) for x in row] for row in matrix]
+    return rows, den, max(map(int.bit_length, chain([den], *rows)))
 
 
-def quadratic(q: Matrix) -> Poly:
-    return combine((x, {(min(i, j), max(i, j)): 1}) for i, row in enumerate(q) for j, x in enumerate(row))
+def dots(left: Matrix, right: Matrix) -> list[list[Fraction]]:
+    """The inner product of each left row with each right row."""
+    (a, a_den, a_bits), (b, b_den, b_bits) = clear(left), clear(right)
+    spend(len(a) * (4 * len(b) + sum(map(len, b)) // 8), 3 * a_bits, 3 * b_bits)
+    return [[Fraction(sum(map(mul, x, y)), a_den * b_den) for y in b] for x in a]
 
 
-def diagonal(entries: Sequence[Rational]) -> Matrix:
+def power_sum(points: Matrix, weights: Sequence[Number], d: int, k: int) -> Poly:
+    """The sum of weight * <x, v>^k over the points, by the multinomial theorem."""
+    (rows, den, bits), ((scaled,), w_den, w_bits) = clear(points), clear([weights])
+    limit(terms := comb(d + k - 1, k) * (1 + k // 16), 10**7, "the size of a power sum")
+    spend(terms * (10 + 2 * len(rows)), k * bits + w_bits, k * bits)
+    spend(terms, w_bits, w_bits)
+    result, den = Poly(), w_den * den**k
+    for m in multisets(range(d), k):
+        if c := sum(w * prod(map(x.__getitem__, m)) for w, x in zip(scaled, rows, strict=True)):
+            result[m] = Fraction(c * factorial(k) // prod(map(factorial, Counter(m).values())), den)
+    return result
+
+
+def diagonal(entries: Sequence[Number]) -> Matrix:
+    spend(len(entries) ** 2)
     return [[x if i == j else 0 for j in range(len(entries))] for i, x in enumerate(entries)]
 
 
-def negation(fact: Fact) -> Fact:
-    p, relation = fact
-    if relation in ("=", "!="):
-        return p, "!=" if relation == "=" else "="
-    return combine([(-1, p)]), ">" if relation == ">=" else ">="
-
-
-def holds(fact: Fact, point: Sequence[Rational]) -> bool:
-    x = evaluate(fact[0], point)
-    return {">=": x >= 0, ">": x > 0, "=": x == 0, "!=": x != 0}[fact[1]]
-
-
-# ---- 3. Printing
-
-
-def show_name(name: str) -> str:
-    """Quote all but plain identifiers, so that no name can pose as mathematics."""
-    spend(len(name))
-    return name if name.isascii() and name.isidentifier() else json.dumps(name)
-
-
-def show_number(x: Rational) -> str:
-    size = bits([x.numerator, x.denominator])
-    if size <= 1000:
-        return str(x)
-    spend(4 * cost(size, size))
-    context = decimal.Context(prec=20, Emax=decimal.MAX_EMAX, Emin=decimal.MIN_EMIN)
-    return f"(about {context.divide(x.numerator, x.denominator)}, abbreviated)"
-
-
-def show_list(items: Sequence[Any], show: Callable[[Any], str] = show_number, glue: str = ", ") -> str:
-    more = [f"... ({len(items) - 60} more, abbreviated)"] if len(items) > 60 else []
-    return glue.join([*map(show, items[:60]), *more])
-
-
-def show_poly(p: Poly, names: Sequence[str] = ()) -> str:
-    def term(m: Monomial) -> str:
-        factors = [] if m and abs(p[m]) == 1 else [show_number(abs(p[m]))]
-        for i, e in Counter(m).items():
-            factors.append((show_name(names[i]) if names else f"x{i}") + (f"^{e}" if e > 1 else ""))
-        return ("- " if p[m] < 0 else "+ ") + "*".join(factors)
-
-    spend(len(p) + 10 * sum(map(len, p)) // 16)
-    return show_list(sorted(p, key=lambda m: (-len(m), m)), term, " ").removeprefix("+ ") or "0"
-
-
-# ---- 4. Shapes. The whole file is read before any proof, so "error" comes before "invalid".
-# A shape is a dict (an object), a one-item list (a list), a set (of words) or a function.
-
-Table = dict[str, tuple[Node, Callable[..., Any]]]  # word -> (shape, checking function)
-REFUTATIONS: Table = {}
-COUNTING_RULES: Table = {}
-STATEMENTS: Table = {}
-
-
-def entry(table: Table, word: str, **shape: Any) -> Callable[[Any], Any]:
-    """Register a rule or a kind of statement, with the keys that it has."""
-
-    def register(function: Callable[..., Any]) -> Callable[..., Any]:
-        table[word] = shape, function
-        return function
-
-    return register
-
-
-def read(shape: Any, value: Any) -> Any:
-    if callable(shape):
-        return shape(value)
-    if isinstance(shape, set):
-        expect(type(value) is str and value in shape, f"expected one of {sorted(shape)}")
-        return value
-    expect(type(value) is type(shape), f"expected a JSON {'list' if type(shape) is list else 'object'}")
-    if isinstance(shape, list):
-        items = []
-        for i, item in enumerate(value):
-            with inside(str(i)):
-                items.append(read(shape[0], item))
-        return items
-    fields = {key.rstrip("?"): key for key in shape}
-    for key in sorted(fields.keys() ^ value.keys()):
-        expect(key in fields, f"unknown key {json.dumps(key[:60])}")
-        expect(fields[key].endswith("?"), f"missing key {key}")
-    node = {}
-    for key, item in value.items():
-        with inside(key):
-            node[key] = read(shape[fields[key]], item)
-    return node
-
-
-def tagged(key: str, table: Table) -> Callable[[Any], Node]:
-    def read_tagged(value: Any) -> Node:
-        expect(type(value) is dict and key in value, f"expected an object with a {key}")
-        with inside(key):
-            word = read(set(table), value[key])
-        return read({key: {word}, **table[word][0]}, value)
-
-    return read_tagged
-
-
-def nullable(shape: Any) -> Callable[[Any], Any]:
-    return lambda value: None if value is None else read(shape, value)
-
-
-def word_or(words: set[str], shape: Any) -> Callable[[Any], Any]:
-    return lambda value: read(words if type(value) is str else shape, value)
-
-
-def string(value: Any) -> str:
-    expect(type(value) is str, "expected a string")
-    return value
-
-
-def boolean(value: Any) -> bool:
-    expect(type(value) is bool, "expected true or false")
-    return value
-
-
-def count(value: Any) -> int:
-    expect(type(value) is int and value >= 0, "expected a count")  # isinstance would let bool in
-    return value
-
-
-def integer(text: str) -> int:
-    expect(len(text.lstrip("-")) <= MAX_DIGITS, "a number has too many digits")
-    spend(cost(4 * len(text), 4 * len(text)))
-    return int(text)
-
-
-def rational(value: Any) -> Fraction:
-    expect(re.fullmatch(r"-?[0-9]++(/0*+[1-9][0-9]*+)?", string(value)), "expected a rational")
-    return Fraction(*map(integer, value.split("/")))
-
-
-def integers(value: Any) -> list[int]:
-    expect(re.fullmatch(r"(?:-?[0-9]++(?: -?[0-9]++)*+)?", string(value)), "expected integers")
-    expect(value.count(" ") < MAX_CELLS, "a list of integers is too long")
-    return list(map(integer, value.split()))
-
-
-def monomial(text: str) -> Monomial:
-    result: list[int] = []
-    expect(text.count("*") < MAX_DEGREE, "a monomial's degree is too large")
-    for factor in [] if text == "1" else text.split("*"):
-        match = re.fullmatch(r"x(0|[1-9][0-9]*+)(?:\^([2-9]|[1-9][0-9]++))?", factor)
-        expect(match, "expected a monomial")
-        index, exponent = integer(match[1]), integer(match[2] or "1")
-        expect(not result or result[-1] < index, "a monomial's indices do not increase")
-        expect(len(result) + exponent <= MAX_DEGREE, "a monomial's degree is too large")
-        result += [index] * exponent
-    spend(len(result))
-    return tuple(result)
-
-
-def terms(value: Any) -> Terms:
-    expect(type(value) is dict, "expected a polynomial")
-    return [(monomial(m), rational(c)) for m, c in value.items()]
-
-
-def basis_element(value: Any) -> Terms:
-    return [(monomial(value), 1)] if type(value) is str else terms(value)
-
-
-def part(value: Any) -> bytes | list[Any] | Node:
-    if type(value) is not str:
-        return read([part] if type(value) is list else COUNTING, value)
-    with suppress(ValueError):
-        tree = base64.b64decode(value, validate=True)
-        if base64.b64encode(tree).decode() == value:
-            return tree
-    raise RejectedError("error", "expected canonical base64")
-
-
-REFUTATION, COUNTING = tagged("rule", REFUTATIONS), tagged("rule", COUNTING_RULES)
-RELATIONS = {">=", ">", "=", "!="}
-FACT = {"polynomial": terms, "relation": RELATIONS}
-SQUARES = {"basis": [basis_element], "weights": [rational], "rows": [integers]}
-SQUARES["dominant?"] = {"weight": rational, "rows": [integers]}
-
-
-def parse(data: bytes) -> Any:
-    def no_float(_: str) -> None:
-        raise RejectedError("error", "the file has a JSON float")
-
-    def unique(pairs: list[tuple[str, Any]]) -> Node:
-        expect(len(node := dict(pairs)) == len(pairs), "an object repeats a key")
-        return node
-
-    expect(len(data) <= MAX_FILE, "the file is too large")
-    # Measure the punctuation outside strings before anything is built from it.
-    bare, strings = re.subn(rb'(?s)"(?:[^"\\]++|\\.)*+"?', b"s", data, count=2 * MAX_VALUES)
-    bare = bare.translate(bytes.maketrans(b"{}", b"[]"), b" \t\r\n")
-    values = 1 + bare.count(b",") + bare.count(b"[") - bare.count(b"[]")
-    expect(values <= MAX_VALUES and strings < 2 * MAX_VALUES, "too many JSON values")
-    depths = accumulate(1 if m[0] == b"[" else -1 for m in re.finditer(rb"[][]", bare))
-    expect(all(0 <= depth <= MAX_NESTING for depth in depths), "brackets are unbalanced or nested too deeply")
-    hooks = {"parse_int": integer, "parse_float": no_float, "parse_constant": no_float}
-    try:
-        return json.loads(data.decode("utf-8"), object_pairs_hook=unique, **hooks)
-    except ValueError as problem:
-        raise RejectedError("error", f"not JSON in UTF-8: {problem}") from None
-
-
-# ---- 5. Refutations. Each returns only if no real point satisfies the system.
-
-
-class System(NamedTuple):
-    """Immutable, so that nothing assumed in one branch can leak into another."""
-
-    variables: int
-    facts: tuple[Fact, ...]
-    theorems: tuple["System", ...] = ()
-
-    def plus(self, fact: Fact) -> "System":
-        spend(len(self.facts) // 100)
-        return self._replace(facts=(*self.facts, fact))
-
-
-def refute(rule: Node, system: System, place: str) -> None:
-    with inside(f"{place} ({rule['rule']})"):
-        expect(system.variables <= MAX_VARIABLES, "too many variables")
-        REFUTATIONS[rule["rule"]][1](rule, system)
-
-
-def pick(items: Sequence[Any], index: int, what: str) -> Any:
-    must(index < len(items), f"there is no {what} {show_number(index)}")
-    return items[index]
-
-
-def polynomial(written: Terms, variables: int) -> Poly:
-    must(all(m[-1] < variables for m, _ in written if m), f"a monomial needs more than {variables} variables")
-    return {m: c for m, c in written if c}
-
-
-def fact_of(node: Node, variables: int) -> Fact:
-    return polynomial(node["polynomial"], variables), node["relation"]
-
-
-def squares(node: Node, variables: int) -> Poly:
-    basis = [polynomial(b, variables) for b in node["basis"]]
-    dominant, rows, n = node.get("dominant"), node["rows"], len(basis)
-    must(len(node["weights"]) == len(rows), "squares need one weight for each row")
-    must(all(len(row) <= n for row in rows), "a row is longer than the basis")
-    (*weights, last), den = clear([*node["weights"], dominant["weight"] if dominant else 0])
-    must(min([*weights, last]) >= 0, "a weight is negative")
-    gram: list[dict[int, int]] = [defaultdict(int) for _ in basis]  # den times the lower triangle
-    sparse = [[(j, x) for j, x in enumerate(row) if x] for row in rows]
-    size = bits(chain(*rows))
-    spend(sum(comb(len(row) + 1, 2) for row in sparse) * cost(bits(weights) + size, size) // 4)
-    afford(10 * comb(max(map(len, sparse), default=0), 2))  # what expanding it will cost
-    for weight, row in zip(weights, sparse, strict=True):
-        for k, (i, x) in enumerate(row):
-            line, scaled = gram[i], weight * x
-            for j, y in row[: k + 1]:
-                line[j] += scaled * y
-        expect(sum(len(gram[i]) for i, _ in row) * 100 <= MAX_MEMORY, "a Gram matrix is too large")
-    if dominant:
-        m = dominant["rows"]
-        must([len(row) for row in m] == list(range(1, n + 1)), "dominant rows must form a triangle")
-        spend(n * n * cost(last.bit_length(), bits(chain(*m))))
-        for i in range(n):
-            others = sum(abs(m[max(i, j)][min(i, j)]) for j in range(n) if j != i)
-            must(m[i][i] >= others, f"row {i} is not diagonally dominant")
-            for j, x in enumerate(m[i]):
-                gram[i][j] += last * x
-    lines = (combine((g if i == j else 2 * g, basis[j]) for j, g in gram[i].items() if g) for i in range(n))
-    total = combine((1, times(b, line)) for b, line in zip(basis, lines, strict=True))
-    return combine([(Fraction(1, den), total)])
-
-
-@entry(
-    REFUTATIONS,
-    "identity",
-    strict={"weight": rational, "facts": [count]},
-    sums=[{"facts": [count], "squares": SQUARES}],
-    multiples=[{"fact": count, "by": terms}],
-    remainder=[count],
-)
-def identity(rule: Node, system: System) -> None:
-    def factor(index: int, *allowed: str) -> Poly:
-        p, relation = pick(system.facts, index, "fact")
-        must(relation in allowed, f"fact {index} is a {relation} fact, not {' or '.join(allowed)}")
-        return times(p, p) if relation == "!=" else p
-
-    def summands() -> Iterator[tuple[Rational, Poly]]:
-        with inside("strict"):
-            must(rule["strict"]["weight"] > 0, "the weight is not positive")
-            yield rule["strict"]["weight"], product(factor(i, ">", "!=") for i in rule["strict"]["facts"])
-        for k, node in enumerate(rule["sums"]):
-            with inside(f"sum {k}"):
-                facts = product(factor(i, ">=", ">") for i in node["facts"])
-                yield 1, times(squares(node["squares"], system.variables), facts)
-        for k, node in enumerate(rule["multiples"]):
-            with inside(f"multiple {k}"):
-                yield 1, times(polynomial(node["by"], system.variables), factor(node["fact"], "="))
-
-    rest = combine((-weight, p) for weight, p in summands())  # R = -T
-    bases, squared = [], set()
-    for k in rule["remainder"]:
-        written = pick(rule["sums"], k, "sum")["squares"]["basis"]
-        spend(len(written) * sum(1 + len(m) // 16 for m, _ in chain(*written)))
-        basis = [polynomial(b, system.variables) for b in written]
-        must(all(len(b) == 1 for b in basis), f"a basis element of sum {k} is not one nonzero term")
-        bases.append([term for b in basis for term in b.items()])
-        squared.update(tuple(sorted(m + m)) for m, _ in bases[-1])
-    for basis in bases:
-        for (m, s), (n, t) in combinations(basis, 2):
-            cross = tuple(sorted(m + n))
-            if cross in rest and cross not in squared:
-                half, ratio = abs(Fraction(rest.pop(cross), 2)), abs(Fraction(s, t))
-                add_term(rest, tuple(sorted(m + m)), -half, ratio)
-                add_term(rest, tuple(sorted(n + n)), -half, 1 / ratio)
-    # With no remainder nothing is diagonal, so this asks for T = 0.
-    if unpaid := {m: c for m, c in rest.items() if m not in squared or c < 0}:
-        raise RejectedError("invalid", f"the identity fails: -T leaves {show_poly(unpaid)}")
-
-
-@entry(REFUTATIONS, "lemma", steps=[{"claim": FACT, "proof": REFUTATION}], then=REFUTATION)
-def lemma(rule: Node, system: System) -> None:
-    for k, step in enumerate(rule["steps"]):
-        claim = fact_of(step["claim"], system.variables)
-        refute(step["proof"], system.plus(negation(claim)), f"step {k}")
-        system = system.plus(claim)
-    refute(rule["then"], system, "then")
-
-
-@entry(REFUTATIONS, "cases", on=terms, nonnegative=REFUTATION, negative=REFUTATION)
-def cases(rule: Node, system: System) -> None:
-    fact = polynomial(rule["on"], system.variables), ">="
-    refute(rule["nonnegative"], system.plus(fact), "nonnegative")
-    refute(rule["negative"], system.plus(negation(fact)), "negative")
-
-
-@entry(REFUTATIONS, "theorem", variables=count, facts=[FACT], proof=REFUTATION, then=REFUTATION)
-def theorem(rule: Node, system: System) -> None:
-    facts = tuple(fact_of(node, rule["variables"]) for node in rule["facts"])
-    stated = System(rule["variables"], facts, system.theorems)
-    refute(rule["proof"], stated, "proof")
-    refute(rule["then"], system._replace(theorems=(*system.theorems, stated)), "then")
-
-
-@entry(REFUTATIONS, "substitute", theorem=count, values=[terms], proofs=[REFUTATION])
-def substitute(rule: Node, system: System) -> None:
-    stated = pick(system.theorems, rule["theorem"], "theorem")
-    must(len(rule["values"]) == stated.variables, "the theorem needs one value for each variable")
-    must(len(rule["proofs"]) == len(stated.facts), "the theorem needs one proof for each fact")
-    values = [polynomial(value, system.variables) for value in rule["values"]]
-    for k, (p, relation) in enumerate(stated.facts):
-        refute(rule["proofs"][k], system.plus(negation((compose(p, values), relation))), f"proof {k}")
-
-
-@entry(REFUTATIONS, "scale", variables=[count], fact=count, proof=REFUTATION)
-def scale(rule: Node, system: System) -> None:
-    def degrees(p: Poly) -> set[int]:
-        spend(1 + len(p) * (1 + degree(p) // 16))
-        return {sum(i in scaled for i in m) for m in p}
-
-    scaled = set(rule["variables"])
-    must(len(scaled) == len(rule["variables"]), "a scaled variable is repeated")
-    must(all(i < system.variables for i in scaled), "a scaled variable does not exist")
-    for k, (p, _) in enumerate(system.facts):
-        must(len(degrees(p)) <= 1, f"fact {k} is not homogeneous in the scaled variables")
-    p, relation = pick(system.facts, rule["fact"], "fact")
-    must(relation == ">" and any(degrees(p)), "the named fact is not N > 0 with N of positive degree")
-    refute(rule["proof"], system.plus((combine([(1, p), (-1, {(): 1})]), "=")), "proof")
-
-
-# ---- 6. Counting rules. Each returns a bound on the points in any slab of the cone.
-
-
-class PointSet(NamedTuple):
-    rows: Rows  # point i is rows[i] / den
-    den: int
-    q: Matrix  # always d x d, so it gives the dimension even when there are no points
-    cone: tuple[Fact, ...] = ()
-
-
-def count_points(rule: Node, points: PointSet, place: str) -> int:
-    with inside(f"{place} ({rule['rule']})"):
-        return COUNTING_RULES[rule["rule"]][1](rule, points)
-
-
-@entry(COUNTING_RULES, "trivial")
-def trivial(rule: Node, points: PointSet) -> int:
-    return len(points.rows)
-
-
-@entry(COUNTING_RULES, "partition", labels=integers, parts=[COUNTING])
-def partition(rule: Node, points: PointSet) -> int:
-    labels, parts = rule["labels"], rule["parts"]
-    must(len(labels) == len(points.rows), f"each of the {len(points.rows)} points needs one label")
-    must(all(0 <= k < len(parts) for k in labels), "a label is not the index of a part")
-    shares = defaultdict(list)
-    for k, row in zip(labels, points.rows, strict=True):
-        shares[k].append(row)
-    return sum(count_points(p, points._replace(rows=shares[k]), f"part {k}") for k, p in enumerate(parts))
-
-
-@entry(COUNTING_RULES, "program", bound=rational, proof=REFUTATION)
-def program(rule: Node, points: PointSet) -> int:
-    d, n, bound = len(points.q), len(points.rows), rule["bound"]
-    must(bound >= 0, "the bound is negative")
-    expect(d + n <= MAX_VARIABLES, "too many variables")
-    afford(10 * n * d * d)
-    form, shrink = quadratic(points.q), Fraction(-1, points.den**2)
-    facts: list[Fact] = [({(w, w): 1, (w,): -1}, "=") for w in range(d, d + n)]
-    for w, row in enumerate(points.rows, d):
-        z: Poly = {(j,): x for j, x in enumerate(row) if x}
-        facts.append((times({(w,): 1}, combine([(1, form), (shrink, times(z, z))])), ">="))
-    excess = combine([(1, {(w,): 1 for w in range(d, d + n)}), (-bound, {(): 1})])
-    refute(rule["proof"], System(d + n, (*facts, (norm(d), ">"), (excess, ">"), *points.cone)), "proof")
-    return floor(bound)
-
-
-@entry(
-    COUNTING_RULES,
-    "rebase",
-    matrix=[[rational]],
-    slack=rational,
-    widths=integers,
-    margin=REFUTATION,
-    proof=COUNTING,
-)
-def rebase(rule: Node, points: PointSet) -> int:
-    d, theta = len(points.q), rule["slack"]
-    must([len(row) for row in rule["matrix"]] == [d] * d, f"the matrix is not {d} x {d}")
-    must(theta > 0, "the slack is not positive")
-    must(len(rule["widths"]) == d, f"there are not {d} widths")
-    (a, a_den), (q, q_den) = clear_matrix(rule["matrix"]), clear_matrix(points.q)
-    must(invertible(a), "the matrix is singular")
-    widths = diagonal(rule["widths"])
-    moved = (1 + theta) / (a_den**2 * q_den), quadratic(dots(dots(a, q), a))  # Q is symmetric
-    margin = combine([moved, ((1 + 1 / theta) * d / 4, norm(d)), (-1, quadratic(widths))])
-    refute(rule["margin"], System(d, ((margin, ">"),)), "margin")
-    images, den = dots(points.rows, a), a_den * points.den
-    spend(len(images) * d * cost(bits(chain(*images)), den.bit_length()))
-    rows = [[(2 * y + den) // (2 * den) for y in image] for image in images]
-    return count_points(rule["proof"], PointSet(rows, 1, widths), "proof")
-
-
-def rebased(points: PointSet) -> tuple[Rows, list[int]]:
-    """The integer points and the diagonal of Q."""
-    rows, den, q, _ = points
-    spend(len(q) * (len(q) + len(rows) * cost(bits(chain(*rows)), den.bit_length())))
-    must(all(x % den == 0 for x in chain(*rows)), "the points are not integers")
-    widths = [floor(q[j][j]) for j in range(len(q))]
-    must(q == diagonal(widths) and min(widths) >= 0, "Q is not diagonal with integer entries >= 0")
-    return [[x // den for x in row] for row in rows], widths
-
-
-def power_sums(rows: Rows, d: int, top: int) -> dict[int, Poly]:
-    """For each even e <= top, the sum of <x, v>^e over the rows, by the multinomial theorem."""
-    size = bits(chain(*rows))
-    spend(comb(d + top, d) * (4 + top // 16 + len(rows) * cost(top * size, size) // 4))
-    expect(comb(d + top, d) * (200 + top * (8 + size // 8)) <= MAX_MEMORY, "a power sum is too large")
-    columns = list(zip(*rows, strict=True))
-    sums: dict[int, Poly] = defaultdict(dict)
-    # An entry is a monomial, its multinomial coefficient, and two vectors whose product is its values.
-    ones = [1] * len(rows)
-    stack: list[tuple[Monomial, int, Sequence[int], Sequence[int]]] = [((), 1, ones, ones)]
-    while stack:
-        m, ways, parent, column = stack.pop()
-        values = list(map(mul, parent, column))
-        if len(m) % 2 == 0 and (total := sum(values)):
-            sums[len(m)][m] = ways * total
-        if len(m) < top:
-            for j in range(m[-1] if m else 0, d):
-                stack.append(((*m, j), ways * (len(m) + 1) // (m.count(j) + 1), values, columns[j]))
-    return sums
-
-
-GROUP = {"radius": rational, "unit": rational, "s0": SQUARES, "s1": SQUARES, "s2": SQUARES, "s3": SQUARES}
-
-
-@entry(COUNTING_RULES, "majorant", degree=count, bound=rational, proof=REFUTATION, groups=[GROUP])
-def majorant(rule: Node, points: PointSet) -> int:
-    (rows, widths), top, d = rebased(points), rule["degree"], len(points.q)
-    must(top % 2 == 0, "the degree is odd")
-    must(rule["bound"] >= 0, "the bound is negative")
-    expect(top <= MAX_DEGREE, "the degree is too large")
-    afford(comb(d + top, d) * (10 + top // 16))
-    layers: dict[int, Poly] = defaultdict(dict)  # layer e multiplies |v|^(top - e)
-    add_term(layers[0], (), -rule["bound"])
-    waiting = [(dots([row], [row])[0][0], row) for row in rows]
-    for k, group in enumerate(rule["groups"]):
-        with inside(f"group {k}"):
-            radius, unit = group["radius"], group["unit"]
-            must(unit > 0, "the unit is not positive")
-            s0, s1, s2, s3 = (squares(group[key], 1) for key in ("s0", "s1", "s2", "s3"))
-            slab, ball = (combine([(r / unit**2, {(): 1}), (-1, norm(1))]) for r in (max(widths), radius))
-            p = combine([(1, {(): 1}), (1, s0), (1, times(s1, slab))])
-            must(p == combine([(1, s2), (1, times(s3, ball))]), "the two forms of p differ")
-            must(all(len(m) % 2 == 0 and len(m) <= top for m in p), "p has an odd or too high a power")
-            spend(len(waiting))
-            reach = floor(radius)  # squared lengths are integers
-            members = [row for length, row in waiting if length <= reach]
-            waiting = [(length, row) for length, row in waiting if length > reach]
-            for e, total in power_sums(members, d, degree(p)).items() if members else ():
-                factor = evaluate({(0,) * e: p.get((0,) * e, 0)}, [1 / unit])
-                for m, c in total.items():
-                    add_term(layers[e], m, factor, c)
-    must(not waiting, f"{len(waiting)} points have no group")
-    excess: Poly = {}
-    for e in range(0, top + 1, 2):  # Horner's rule in |v|^2
-        excess = combine([(1, times(excess, norm(d))), (1, layers[e])])
-    refute(rule["proof"], System(d, ((excess, ">"),)), "proof")
-    return floor(rule["bound"])
-
-
-class Box(NamedTuple):
-    face: int
-    level: int
-    c: list[int]
-    h: list[int]
-
-
-def halves(box: Box) -> list[Box]:
-    d = len(box.c)
-    must(d >= 2, "a box in one dimension cannot be halved")
-    expect(box.level < MAX_HALVINGS * (d - 1), "a box is too deep")
-    turn = box.level % (d - 1)
-    j, grow = turn if turn < box.face else turn + 1, 1 if turn else 2
-    c, h = [grow * x for x in box.c], [grow * x for x in box.h]
-    h[j] = 1
-    return [Box(box.face, box.level + 1, [*c[:j], c[j] + side, *c[j + 1 :]], h) for side in (-1, 1)]
-
-
-def box_cone(box: Box) -> tuple[Fact, ...]:
-    f, _, c, h = box
-    cone: list[Fact] = [({(f,): 1}, ">")]
-    for j in range(len(c)):
-        if j != f:
-            cone.append((combine([(c[f], {(j,): 1}), (h[j] - c[j], {(f,): 1})]), ">="))
-            cone.append((combine([(c[j] + h[j], {(f,): 1}), (-c[f], {(j,): 1})]), ">="))
-    return tuple(cone)
-
-
-def first_children(tree: bytes) -> list[int]:
-    """For each box in queue order, the position of its lower half, or 0 for a leaf."""
-    spend(8 * len(tree))
-    stream = "".join(f"{byte:08b}" for byte in tree)
-    first, queued = [], 1
-    while len(first) < queued:
-        must(len(first) < len(stream), "the tree's bits run out")
-        split = stream[len(first)] == "1"
-        first.append(queued if split else 0)
-        queued += 2 * split
-    must(len(stream) - queued < 8 and "1" not in stream[queued:], "the tree has bits left over")
-    return first
-
-
-@entry(COUNTING_RULES, "cells", faces=[part])
-def cells(rule: Node, points: PointSet) -> int:
-    (rows, widths), d = rebased(points), len(points.q)
-    must(len(rule["faces"]) == d, f"there are not {d} faces")
-    point_cost, root_cost = (1 + d // 4) * cost(bits(chain(*rows)), 64), cost(bits(widths), bits(widths))
-
-    # Only the parent's live points are tested, and that is exact: over c_f, a positive g is the
-    # least |<x, v>| on the box and the sum is the greatest v'Qv, so a dead point stays dead.
-    def live(box: Box, candidates: Rows) -> Rows:
-        spend(5 + d * root_cost + len(candidates) * point_cost)
-        _, _, c, h = box
-        # For an integer g, "g <= 0 or g^2 <= S" says g <= isqrt(S).
-        reach = isqrt(sum(w * (abs(x) + y) ** 2 for w, x, y in zip(widths, c, h, strict=True)))
-        return [x for x in candidates if abs(sum(map(mul, x, c))) - sum(map(mul, map(abs, x), h)) <= reach]
-
-    def value(node: Any, box: Box, alive: Rows, place: str) -> int:
-        if isinstance(node, dict):
-            return count_points(node, PointSet(alive, 1, points.q, box_cone(box)), place)
-        with inside(place):
-            if isinstance(node, list):
-                must(len(node) == 2, "a list does not have two parts")
-                pairs = zip(node, halves(box), ("lower", "upper"), strict=True)
-                return max([value(sub, half, live(half, alive), side) for sub, half, side in pairs])
-            first = first_children(node)
-            afford(len(first) * (5 + len(alive) * point_cost // 20))  # hoping that most points die
-            most, stack = 0, [(0, box, alive)]
-            while stack:  # depth first, which keeps few lists of points in memory
-                k, box, alive = stack.pop()
-                if first[k]:
-                    stack += [(i, half, live(half, alive)) for i, half in enumerate(halves(box), first[k])]
-                else:
-                    most = max(most, len(alive))
-            return most
-
-    roots = [Box(f, 0, [int(j == f) for j in range(d)], [int(j != f) for j in range(d)]) for f in range(d)]
-    return max(value(rule["faces"][f], box, live(box, rows), f"face {f}") for f, box in enumerate(roots))
-
-
-# ---- 7. Statements. A new kind is one more function with an @entry(STATEMENTS, ...).
-# It is given the statement and the proof, and reads the steps with `steps_of` before any "must".
-
-QUOTIENT = {"numerator": terms, "divisors": [count]}
-RELATION = {**QUOTIENT, "relation": RELATIONS}
-PROBLEM = {"variables": [string], "nonzero": [terms], "given": [RELATION], "source?": string}
-
-
-def steps_of(proof: Node, shape: Any) -> list[Node]:
-    with inside("proof"), inside("steps"):
-        return read([shape], proof["steps"])
-
-
-class Problem:
-    """What the polynomial kinds share: hypotheses, a checked witness, and words for both."""
-
-    def __init__(self, statement: Node, proof: Node) -> None:
-        self.steps, self.witness = steps_of(proof, REFUTATION), proof["witness"]
-        self.names = names = statement["variables"]
-        expect(len(names) <= MAX_VARIABLES, "too many variables")
-        must(len(set(names)) == len(names), "two variables have the same name")
-        self.nonzero = [polynomial(p, len(names)) for p in statement["nonzero"]]
-        facts = [(p, "!=") for p in self.nonzero] + [self.fact(node) for node in statement["given"]]
-        self.system = System(len(names), tuple(facts))
-        said = [f"{show_poly(p, names)} != 0" for p in self.nonzero] + list(
-            map(self.show, statement["given"])
-        )
-        self.lines = [f"Real variables: {show_list(names, show_name) or 'none'}"]
-        self.lines += [f"Hypothesis: {line}" for line in said] or ["There are no hypotheses."]
-        if self.witness is not None:
-            must(len(self.witness) == len(names), "the witness needs one entry for each variable")
-            for k, fact in enumerate(facts):
-                must(holds(fact, self.witness), f"the witness breaks hypothesis {k}: {said[k]}")
-            self.lines.append(f"The witness ({show_list(self.witness)}) satisfies the hypotheses.")
-
-    def quotient(self, node: Node) -> tuple[Poly, Poly]:
-        divisors = [pick(self.nonzero, i, "divisor") for i in node["divisors"]]
-        return polynomial(node["numerator"], len(self.names)), product(divisors)
-
-    def fact(self, node: Node) -> Fact:
-        top, bottom = self.quotient(node)
-        return times(top, bottom) if node["relation"] in (">=", ">") else top, node["relation"]
-
-    def show(self, node: Node) -> str:
-        top, bottom = (show_poly(p, self.names) for p in self.quotient(node))
-        text = f"({top}) / ({bottom})" if node["divisors"] else top
-        return f"{text} {node['relation']} 0" if "relation" in node else text
-
-    def prove(self, systems: list[System]) -> None:
-        must(len(self.steps) == len(systems), f"expected {len(systems)} steps, found {len(self.steps)}")
-        for k, system in enumerate(systems):
-            refute(self.steps[k], system, f"step {k}")
-
-
-@entry(STATEMENTS, "polynomial", **PROBLEM, goals=[RELATION])
-def polynomial_statement(statement: Node, proof: Node) -> Outcome:
-    problem = Problem(statement, proof)
-    must(statement["goals"], "there is no goal")
-    goals = [problem.fact(node) for node in statement["goals"]]
-    lines = [*problem.lines, "Claim: every real point that satisfies the hypotheses satisfies"]
-    lines += [f"  goal {k}: {problem.show(node)}" for k, node in enumerate(statement["goals"])]
-    for k, goal in enumerate(goals):
-        if problem.witness is not None and not holds(goal, problem.witness):
-            problem.prove([])
-            return "disproved", [*lines, f"The claim is false: the witness breaks goal {k}."]
-    problem.prove([problem.system.plus(negation(goal)) for goal in goals])
-    return "proved", lines
-
-
-@entry(STATEMENTS, "infeasible", **PROBLEM)
-def infeasible_statement(statement: Node, proof: Node) -> Outcome:
-    problem = Problem(statement, proof)
-    lines = [*problem.lines, "Claim: no real point satisfies the hypotheses."]
-    if problem.witness is not None:
-        problem.prove([])
-        return "disproved", [*lines, "The claim is false: the witness is such a point."]
-    problem.prove([problem.system])
-    return "proved", lines
-
-
-@entry(
-    STATEMENTS,
-    "optimum",
-    **PROBLEM,
-    sense={"minimize", "maximize"},
-    objective=QUOTIENT,
-    bound=nullable(rational),
-)
-def optimum_statement(statement: Node, proof: Node) -> Outcome:
-    problem, bound = Problem(statement, proof), statement["bound"]
-    top, bottom = problem.quotient(statement["objective"])
-    minimize = statement["sense"] == "minimize"
-    sign, end, outer, inner = (1, "infimum", ">=", "<=") if minimize else (-1, "supremum", "<=", ">=")
-    lines = [*problem.lines, f"Objective: {problem.show(statement['objective'])}"]
-    if problem.witness is not None:
-        value = Fraction(evaluate(top, problem.witness), evaluate(bottom, problem.witness))
-        lines.append(
-            f"Under the hypotheses its {end} is {inner} {show_number(value)}, its value at the witness."
-        )
-    if bound is None:
-        must(problem.witness is not None, "a null bound needs a witness")
-        problem.prove([])
-        return "undecided", [*lines, "No bound is claimed on the other side."]
-    goal = times(combine([(sign, top), (-sign * bound, bottom)]), bottom), ">="
-    problem.prove([problem.system.plus(negation(goal))])
-    return "proved", [
-        *lines,
-        f"Claim: wherever the hypotheses hold, the objective is {outer} {show_number(bound)}.",
-    ]
-
-
-COLUMN = {"name": string, "denominator": rational, "values": integers}
-TABLE = {"columns": [COLUMN], "omitted_columns": [string], "omitted_rows": [count]}
-TARGET = {"target": count, "tolerance": rational, "intercept": boolean}
-CENTERED = {
-    "center": word_or({"mean", "origin", "any"}, [rational]),
-    "delta": rational,
-    "covariance": word_or({"data", "identity"}, [[rational]]),
-    "phi": rational,
+def must_be_invertible(matrix: Matrix, d: int) -> None:
+    must(len(matrix) == d and all(len(row) == d for row in matrix), f"the matrix is not {d} x {d}")
+    rows, previous = clear(matrix)[0], 1
+    while rows:  # Bareiss elimination, in which every division is exact
+        top, *rest = sorted(rows, key=lambda row: row[0] == 0)
+        must(top[0], "the matrix is singular")
+        spend(len(rows) ** 2, *[2 * max(map(length, chain(*rows)))] * 2)
+        rows = [[(r[j] * top[0] - r[0] * top[j]) // previous for j in range(1, len(r))] for r in rest]
+        previous = top[0]
+
+
+# ---- Shapes. All are read before any proof, so "error" comes before "invalid".
+# A line is one way to write a type: [t] is a list, a|b a choice, 'w' a word and key? an optional key.
+
+PROBLEM = "variables:[string] nonzero:[polynomial] given:[relation] source?:string"
+MOMENTS = "source:source dense:rational|null"
+GRAMMAR = f"""
+file       format:'sosproof' version:count statement:statement proof:proof
+proof      steps:unread witness:[rational]|null
+sign       '>='|'>'|'='|'!='
+matrix     [[rational]]
+fact       polynomial:polynomial relation:sign
+squares    basis:[element] weights:[rational] rows:[integers] dominant?:dominant
+element    monomial|polynomial
+dominant   weight:rational rows:[integers]
+refutation rule:'identity' strict:strict sums:[sum] multiples:[multiple] remainder:[count]
+strict     weight:rational facts:[count]
+sum        facts:[count] squares:squares
+multiple   fact:count by:polynomial
+refutation rule:'lemma' steps:[claim] then:refutation
+claim      claim:fact proof:refutation
+refutation rule:'cases' on:polynomial nonnegative:refutation negative:refutation
+refutation rule:'theorem' variables:count facts:[fact] proof:refutation then:refutation
+refutation rule:'substitute' theorem:count values:[polynomial] proofs:[refutation]
+refutation rule:'scale' variables:[count] fact:count proof:refutation
+counting   rule:'trivial'
+counting   rule:'partition' labels:integers parts:[counting]
+counting   rule:'program' bound:rational proof:refutation
+counting   rule:'rebase' matrix:matrix slack:rational widths:integers margin:refutation proof:counting
+counting   rule:'majorant' degree:count bound:rational proof:refutation groups:[group]
+group      radius:rational unit:rational s0:squares s1:squares s2:squares s3:squares
+counting   rule:'cells' faces:[part]
+part       tree|[part]|counting
+statement  kind:'polynomial' {PROBLEM} goals:[relation]
+statement  kind:'infeasible' {PROBLEM}
+statement  kind:'optimum' {PROBLEM} sense:'minimize'|'maximize' objective:quotient bound:rational|null
+quotient   numerator:polynomial divisors:[count]
+relation   numerator:polynomial divisors:[count] relation:sign
+statement  kind:'anticoncentration' table:table slab:slab|fit at_most:count
+table      columns:[column] omitted_columns:[string] omitted_rows:[count]
+column     name:string denominator:rational values:integers
+slab       center:center delta:rational covariance:'data'|'identity'|matrix phi:rational
+center     'mean'|'origin'|'any'|[rational]
+fit        target:count tolerance:rational intercept:boolean
+statement  kind:'completeness' table:table fit:fit models:matrix radius:rational at_most:count
+source     table
+source     law:'gaussian'|'sphere'|'cube' dimension:count
+source     law:'product' dimension:count moments:matrix
+source     law:'ball' dimension:count p:rational enclosure:enclosure|null
+enclosure  marginal:[rational] radial:[rational] error:rational
+moment     rule:'direct' matrix:matrix|null proof:refutation
+moment     rule:'symmetric' sums:[indexed] proof:refutation
+indexed    indices:count squares:squares
+statement  kind:'moment_ratio' {MOMENTS} forms:forms order:count at_least:rational|null at_most:rational|null
+forms      'linear'|'quadratic'
+statement  kind:'mass' {MOMENTS} delta:rational shift:rational at_most:rational
+box        rule:'box' polynomial:polynomial nonnegative:refutation covering:refutation mean:moment
+"""
+JSON_TYPES = {"string": str, "boolean": bool, "null": type(None), "unread": list, "polynomial": dict}
+FACTOR = r"x(0|[1-9][0-9]*+)(?:\^([2-9]|[1-9][0-9]++))?"
+PATTERNS = {
+    "rational": r"-?[0-9]++(?:/0*+[1-9][0-9]*+)?",
+    "integers": r"(?:-?[0-9]++(?: -?[0-9]++)*+)?",
+    "monomial": rf"1|{FACTOR}(?:\*{FACTOR})*",
+    "tree": r"(?:[A-Za-z0-9+/]{4})*+(?:[A-Za-z0-9+/][AQgw]==|[A-Za-z0-9+/]{2}[AEIMQUYcgkosw048]=)?",
 }
 
 
-def slab_shape(value: Any) -> Node:
-    return read(TARGET if type(value) is dict and "target" in value else CENTERED, value)
+@cache
+def options(shape: str) -> list[Any]:
+    """The ways to write a shape, each a basic type, a word, a list, or a dict from keys to shapes."""
+    if ":" in shape:
+        return [dict(field.split(":") for field in shape.split())]
+    if "|" in shape:
+        return [option for choice in shape.split("|") for option in options(choice)]
+    lines = re.findall(rf"(?m)^{re.escape(shape)} +(.*)", GRAMMAR)
+    return [option for line in lines for option in options(line)] or [shape]
 
 
-def table_columns(table: Node) -> tuple[Rows, int]:
-    """The columns as integers over one denominator."""
-    columns = table["columns"]
-    size = sum(len(c["values"]) for c in columns)
-    expect(len(columns) <= MAX_COLUMNS and size <= MAX_CELLS, "the table is too large")
-    must(size and len({len(c["values"]) for c in columns}) == 1, "the table is empty or ragged")
-    must(len({c["name"] for c in columns}) == len(columns), "two columns have the same name")
-    dens = [c["denominator"] for c in columns]
-    must(all(x > 0 and x.denominator == 1 for x in dens), "a denominator is not a positive integer")
-    factors, den = clear(1 / x for x in dens)
-    spend(size * cost(bits(factors), max(bits(c["values"]) for c in columns)))
-    return [[factor * x for x in c["values"]] for factor, c in zip(factors, columns, strict=True)], den
+def fits(option: Any, value: Any) -> bool:
+    """Whether the value's outermost layer is written this way."""
+    if type(option) is dict:
+        keys = {key.rstrip("?") for key in option}
+        if type(value) is not dict or not {key for key in option if key[-1] != "?"} <= value.keys() <= keys:
+            return False
+        tags = option.keys() & {"rule", "kind", "law"}
+        return all(fits(option[tag], value[tag]) for tag in tags)
+    if option[0] == "'":
+        return type(value) is str and f"'{value}'" in option.split("|")
+    if option in PATTERNS:
+        return type(value) is str and bool(re.fullmatch(PATTERNS[option], value))
+    if option == "count":
+        return type(value) is int and value >= 0  # isinstance would let true and false in
+    return type(value) is (list if option[0] == "[" else JSON_TYPES[option])
 
 
-def target_slab(slab: Node, columns: Rows, den: int, names: list[str]) -> tuple[PointSet, list[str]]:
-    k, tau = slab["target"], slab["tolerance"]
-    target = pick(columns, k, "column")
-    must(tau > 0, "the tolerance is not positive")
-    ones = [[den] * len(target)] if slab["intercept"] else []
-    columns = [*columns[:k], *columns[k + 1 :], *ones, target]
-    q = diagonal([0] * (len(columns) - 1) + [tau**2])
-    return PointSet(list(zip(*columns, strict=True)), den, q), [
-        f"For a row, y is its column {show_name(names[k])} and x is the vector of its other columns.",
-        f"The slab of a linear model, with any real vector a{' and any real b' if ones else ''}, is",
-        f"  |y - <a, x>{' - b' if ones else ''}| <= {show_number(tau)}",
-    ]
+def read(shape: str, value: Any, at: str) -> Any:
+    """Check a JSON value against its shape, and turn it into numbers, polynomials and nodes."""
+    option = next((option for option in options(shape) if fits(option, value)), "")
+    must(option, f"{at} is not a well-formed {shape}", "error")
+    if type(option) is dict:
+        fields = {key: option.get(key) or option[key + "?"] for key in value}
+        return Node(at=at, **{key: read(fields[key], value[key], f"{at}.{key}") for key in value})
+    if option[0] == "[":
+        return [read(option[1:-1], item, f"{at}[{i}]") for i, item in enumerate(value)]
+    if option == "polynomial":  # keeps zero coefficients, until `within` has seen their indices
+        return Poly({m: read("rational", c, at) for k, c in value.items() for m in read("monomial", k, at)})
+    if option == "monomial":
+        factors = [(integer(i), integer(e or "1")) for i, e in re.findall(FACTOR, value)]
+        must(all(a[0] < b[0] for a, b in pairwise(factors)), f"indices do not increase in {at}", "error")
+        limit(size := sum(e for _, e in factors), 1000, "a monomial's degree")
+        spend(size)
+        return Poly({tuple(i for i, e in factors for _ in range(e)): 1})
+    if option == "rational":
+        return Fraction(*map(integer, value.split("/")))
+    if option == "integers":
+        return list(map(integer, value.split()))
+    return base64.b64decode(value) if option == "tree" else value
 
 
-def centered_slab(slab: Node, columns: Rows, den: int) -> tuple[PointSet, list[str]]:
-    center, c, delta, phi = slab["center"], slab["covariance"], slab["delta"], slab["phi"]
-    d, n = len(columns), len(columns[0])
-    must(delta > 0 and phi >= 0, "delta must be > 0 and phi >= 0")
-    if center in ("mean", "any"):
-        shift, grow, m_text = [sum(column) for column in columns], n, "the mean of the rows"
+def integer(text: str) -> int:
+    limit(len(text.lstrip("-")), 20_000, "a number's length")
+    return int(text)
+
+
+def parse(data: bytes) -> Any:
+    def unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+        must(len(dict(pairs)) == len(pairs), "an object repeats a key", "error")
+        return dict(pairs)
+
+    document = json.loads(data.decode(), object_pairs_hook=unique, parse_int=integer)  # no shape fits a float
+    layer, values, depth = [document], 1, 0
+    while layer := [x for x in layer if type(x) in (dict, list)]:
+        layer = [y for x in layer for y in (x.values() if type(x) is dict else x)]
+        limit(values := values + len(layer), 4_000_000, "the number of JSON values")
+        limit(depth := depth + 1, 200, "the nesting")
+    return document
+
+
+def pick(items: Sequence[Any], index: int, what: str) -> Any:
+    must(index < len(items), f"there is no {what} {index}")
+    return items[index]
+
+
+def within(p: Poly, n: int) -> Poly:
+    must(all(m[-1] < n for m in p if m), f"a monomial needs more than {n} variables")
+    return total([p])
+
+
+def apply(rule: Node, *given: Any) -> Any:
+    """Check one rule. The grammar has made sure that it is of the sort that belongs here."""
+    try:
+        return RULES[rule.rule](rule, *given)
+    except VerdictError as problem:
+        problem.add_note(f"In the {rule.rule} rule at {rule.at}")
+        raise
+
+
+def apply_each(rules: list[Node], tasks: Sequence[Any]) -> list[Any]:
+    must(len(rules) == len(tasks), f"expected {len(tasks)} steps, found {len(rules)}")
+    return list(map(apply, rules, tasks))
+
+
+# ---- Refutations. Each returns only if no real point satisfies the system.
+
+
+class System(NamedTuple):
+    """Never changed in place, so that nothing assumed in one branch can leak into another."""
+
+    n: int
+    facts: Sequence[Fact]
+    theorems: Sequence["System"] = ()
+
+    def plus(self, fact: Fact) -> "System":
+        spend(len(self.facts) // 50)
+        return System(self.n, [*self.facts, fact], self.theorems)
+
+    def denying(self, fact: Fact) -> "System":
+        p, relation = fact
+        return self.plus({">=": (-p, ">"), ">": (-p, ">="), "=": (p, "!="), "!=": (p, "=")}[relation])
+
+
+def squares(node: Node, n: int) -> Poly:
+    basis = [within(b, n) for b in node.basis]
+    must(len(node.weights) == len(node.rows), "squares need one weight for each row")
+    must(all(w >= 0 for w in node.weights), "a weight is negative")
+    must(all(len(row) <= len(basis) for row in node.rows), "a row is longer than the basis")
+    spend(4 * len(node.rows) * len(basis))
+    columns = list(zip_longest(*node.rows, fillvalue=0))
+    value = form(dots([list(map(mul, node.weights, column)) for column in columns], columns), basis)
+    if not hasattr(node, "dominant"):
+        return value
+    lower, size = node.dominant.rows, range(len(basis))
+    must([len(row) for row in lower] == [i + 1 for i in size], "the dominant rows are not a triangle")
+    must(node.dominant.weight >= 0, "the dominant weight is negative")
+    matrix = [[lower[max(i, j)][min(i, j)] for j in size] for i in size]
+    for i, row in enumerate(matrix):
+        must(row[i] >= sum(abs(row[j]) for j in size if j != i), f"row {i} is not diagonally dominant")
+    return value + form(matrix, basis) * Fraction(node.dominant.weight)
+
+
+def identity(rule: Node, system: System) -> None:
+    def factor(index: int, *allowed: str) -> Any:
+        p, relation = pick(system.facts, index, "fact")
+        must(relation in allowed, f"fact {index} is a {relation} fact, not {' or '.join(allowed)}")
+        return p * p if relation == "!=" else p
+
+    must(rule.strict.weight > 0, "the strict weight is not positive")
+    terms = [product(factor(i, ">", "!=") for i in rule.strict.facts) * rule.strict.weight]
+    for node in rule.sums:
+        terms.append(squares(node.squares, system.n) * product(factor(i, ">=", ">") for i in node.facts))
+    terms += [within(node.by, system.n) * factor(node.fact, "=") for node in rule.multiples]
+    rest = defaultdict(Fraction, -total(terms))
+    bases = [[total([b]) for b in pick(rule.sums, k, "sum").squares.basis] for k in rule.remainder]
+    must(all(len(b) == 1 for b in chain(*bases)), "a remainder's basis element is not one nonzero term")
+    squared = {m for b in chain(*bases) for m in b * b}
+    for basis in bases:
+        spend(len(basis) ** 2)
+        for (m, s), (n, t) in combinations([term for b in basis for term in b.items()], 2):
+            cross = tuple(sorted(m + n))
+            if cross not in squared and (c := rest.pop(cross, 0)):
+                for root, ratio in (m, Fraction(s, t)), (n, Fraction(t, s)):
+                    square = tuple(sorted(root + root))
+                    spend(10, length(rest[square]), length(c) + length(ratio))
+                    rest[square] -= abs(c * ratio) / 2
+    # With no remainder nothing is diagonal, so this asks for T = 0.
+    must(all(c == 0 or (c > 0 and m in squared) for m, c in rest.items()), "the identity fails")
+
+
+def lemma(rule: Node, system: System) -> None:
+    for step in rule.steps:
+        claim = within(step.claim.polynomial, system.n), step.claim.relation
+        apply(step.proof, system.denying(claim))
+        system = system.plus(claim)
+    apply(rule.then, system)
+
+
+def cases(rule: Node, system: System) -> None:
+    fact = within(rule.on, system.n), ">="
+    apply(rule.nonnegative, system.plus(fact))
+    apply(rule.negative, system.denying(fact))
+
+
+def theorem(rule: Node, system: System) -> None:
+    n = len(variables(rule.variables))
+    stated = System(n, [(within(fact.polynomial, n), fact.relation) for fact in rule.facts], system.theorems)
+    apply(rule.proof, stated)
+    apply(rule.then, System(system.n, system.facts, [*system.theorems, stated]))
+
+
+def substitute(rule: Node, system: System) -> None:
+    stated = pick(system.theorems, rule.theorem, "theorem")
+    values = [within(p, system.n) for p in rule.values]
+    must(len(values) == stated.n, "the theorem needs one value for each variable")
+    apply_each(rule.proofs, [system.denying((compose(p, values), relation)) for p, relation in stated.facts])
+
+
+def scale(rule: Node, system: System) -> None:
+    scaled = set(rule.variables)
+    must(len(scaled) == len(rule.variables), "a scaled variable is repeated")
+    must(all(i < system.n for i in scaled), "a scaled variable does not exist")
+    spend(sum(1 + len(p) * degree(p) for p, _ in system.facts))
+    degrees = [{sum(i in scaled for i in m) for m in p} for p, _ in system.facts]
+    must(all(len(found) <= 1 for found in degrees), "a fact is not homogeneous in the scaled variables")
+    p, relation = pick(system.facts, rule.fact, "fact")
+    must(relation == ">" and any(degrees[rule.fact]), "the named fact is not N > 0 with N of positive degree")
+    apply(rule.proof, system.plus((p - 1, "=")))
+
+
+# ---- Counting rules. Each returns a bound on the number of points in any slab of the cone.
+
+
+class Points(NamedTuple):
+    rows: Matrix
+    q: Matrix  # always d x d, so it gives the dimension even when there are no points
+    cone: Sequence[Fact] = ()
+
+
+def trivial(rule: Node, points: Points) -> int:
+    return len(points.rows)
+
+
+def partition(rule: Node, points: Points) -> int:
+    must(len(rule.labels) == len(points.rows), "each point needs one label")
+    must(all(0 <= k < len(rule.parts) for k in rule.labels), "a label is not the index of a part")
+    shares: list[list[Sequence[Number]]] = [[] for _ in rule.parts]
+    for k, row in zip(rule.labels, points.rows, strict=True):
+        shares[k].append(row)
+    return sum(apply_each(rule.parts, [Points(rows, points.q, points.cone) for rows in shares]))
+
+
+def program(rule: Node, points: Points) -> int:
+    must(rule.bound >= 0, "the bound is negative")
+    d, both = len(points.q), variables(len(points.q) + len(points.rows))
+    v, w, width = both[:d], both[d:], form(points.q, both[:d])
+    facts = [(wi * wi - wi, "=") for wi in w]
+    facts += [(wi * (width - combine(x, v) ** 2), ">=") for wi, x in zip(w, points.rows, strict=True)]
+    facts += [(total(vj * vj for vj in v), ">"), (total(w) - rule.bound, ">"), *points.cone]
+    apply(rule.proof, System(len(both), facts))
+    return int(rule.bound)
+
+
+def rebase(rule: Node, points: Points) -> Any:
+    d, a, theta = len(points.q), rule.matrix, rule.slack
+    must(theta > 0, "the slack is not positive")
+    must(len(rule.widths) == d, f"there are not {d} widths")
+    must_be_invertible(a, d)
+    u, rounding = variables(d), (1 + 1 / theta) * d / 4
+    moved = form(dots(dots(a, points.q), a), u)  # A Q A', since Q is symmetric
+    margin = moved * (1 + theta) + form(diagonal([rounding - width for width in rule.widths]), u)
+    apply(rule.margin, System(d, [(margin, ">")]))
+    rows = [[floor(y + Fraction(1, 2)) for y in image] for image in dots(points.rows, a)]
+    return apply(rule.proof, Points(rows, diagonal(rule.widths)))
+
+
+def rebased(points: Points) -> tuple[list[list[int]], list[int], int]:
+    """The integer points, the diagonal of Q, and the longest of them all in bits."""
+    widths = [row[j] for j, row in enumerate(points.q)]
+    must(points.q == diagonal(widths) and min(widths) >= 0, "Q is not diagonal with entries >= 0")
+    (*rows, whole), den, bits = clear([*points.rows, widths])
+    must(den == 1, "the points and Q are not integers")
+    return rows, whole, bits
+
+
+def majorant(rule: Node, points: Points) -> int:
+    (rows, widths, _), d, zeta2 = rebased(points), len(points.q), Poly({(0, 0): 1})
+    must(rule.degree % 2 == 0, "the degree is odd")
+    must(rule.bound >= 0, "the bound is negative")
+    limit(rule.degree, 1000, "the degree")
+    groups = []
+    for group in rule.groups:
+        must(group.unit > 0, "a unit is not positive")
+        s0, s1, s2, s3 = (squares(s, 1) for s in (group.s0, group.s1, group.s2, group.s3))
+        p = s0 + 1 - s1 * (zeta2 - max(widths) / group.unit**2)
+        must(p == s2 - s3 * (zeta2 - group.radius / group.unit**2), "the two forms of p differ")
+        must(all(len(m) % 2 == 0 and len(m) <= rule.degree for m in p), "p has an odd or too high a power")
+        groups.append((floor(group.radius), compose(p, [Poly({(0,): 1 / group.unit})])))
+    spend(len(rows) * len(groups) // 8)
+    lengths = [sum(map(mul, x, x)) for x in rows]
+    must(all(any(size <= radius for radius, _ in groups) for size in lengths), "a point has no group")
+    chosen = [next(p for radius, p in groups if size <= radius) for size in lengths]
+    excess, norm = poly(-rule.bound), total(vj * vj for vj in variables(d))
+    for k in range(0, rule.degree + 1, 2):  # Horner's rule in |v|^2
+        layer = power_sum(rows, [p.get((0,) * k, 0) for p in chosen], d, k)
+        excess = (excess * norm if k else excess) + layer
+    apply(rule.proof, System(d, [(excess, ">")]))
+    return int(rule.bound)
+
+
+def cells(rule: Node, points: Points) -> int:
+    (rows, widths, bits), d = rebased(points), len(points.q)
+    must(len(rule.faces) == d, f"there are not {d} faces")
+
+    def make_box(f: int, level: int, c: list[int], h: list[int], candidates: list[list[int]]) -> Node:
+        # Testing only the parent's live points is exact: over c_f, a positive g is the least |<x, v>| on
+        # the box and the sum is the greatest v'Qv, so a point that is not live never comes back.
+        spend((10 + len(candidates)) * (1 + d // 5), bits, bits)
+        reach = isqrt(sum(widths[j] * (abs(c[j]) + h[j]) ** 2 for j in range(d)))  # live means g <= reach
+        live = [x for x in candidates if abs(sum(map(mul, x, c))) - sum(map(mul, map(abs, x), h)) <= reach]
+        return Node(f=f, level=level, c=c, h=h, live=live)
+
+    def halves(box: Node) -> list[Node]:
+        must(d >= 2, "a box in one dimension cannot be halved")
+        limit(box.level + 1, 64 * (d - 1), "the depth of a box")
+        turn = box.level % (d - 1)
+        j, (c, h) = turn + (turn >= box.f), ([x if turn else 2 * x for x in y] for y in (box.c, box.h))
+        h[j] = 1
+        return [make_box(box.f, box.level + 1, [*c[:j], c[j] + s, *c[j + 1 :]], h, box.live) for s in (-1, 1)]
+
+    def value(part: Any, box: Node) -> Any:
+        if type(part) is list:
+            must(len(part) == 2, "a list does not have two parts")
+            return max(map(value, part, halves(box)))
+        if type(part) is Node:
+            v, f, c, h = variables(d), box.f, box.c, box.h
+            sides = [(v[j] * c[f] - v[f] * c[j], v[f] * h[j]) for j in range(d) if j != f]
+            cone = [(side, ">=") for offset, room in sides for side in (room + offset, room - offset)]
+            return apply(part, Points(box.live, points.q, [(v[f], ">"), *cone]))
+        spend(8 * len(part))
+        stream, queue, most = deque("".join(f"{byte:08b}" for byte in part)), deque([box]), 0
+        while queue:
+            must(stream, "a tree's bits run out")
+            if stream.popleft() == "1":
+                queue += halves(queue.popleft())
+            else:
+                most = max(most, len(queue.popleft().live))
+        must(len(stream) < 8 and "1" not in stream, "a tree has bits left over")
+        return most
+
+    centres = [[int(j == f) for j in range(d)] for f in range(d)]
+    roots = (make_box(f, 0, c, [1 - x for x in c], rows) for f, c in enumerate(centres))
+    return int(max(map(value, rule.faces, roots)))
+
+
+# ---- Sources and moment rules
+
+
+class Source:
+    """The forms y of a table or a law, whose moments are wanted up to order K."""
+
+    def __init__(self, statement: Node, forms: str, order: int) -> None:
+        node = self.node = statement.source
+        self.order, self.dense, self.linear = order, statement.dense, forms == "linear"
+        self.law, self.lists = getattr(node, "law", None), getattr(node, "moments", [])
+        d = self.d = node.dimension if self.law else len(node.columns)
+        self.size = d if self.linear else d * (d + 1) // 2
+        limit(d, 10**12, "the dimension")
+        must(d >= 1, "the source has no coordinates")
+        must(order >= 2 and order % 2 == 0, "the order is not even and at least 2")
+        limit(order, 1000, "the order")
+        must(self.dense is None or (self.linear and self.dense * d >= 1), "dense is < 1/d or not linear")
+        must(self.law != "ball" or node.p in (1, 2), "a ball with no enclosure needs p = 1 or 2")
+        must(self.law != "product" or len(self.lists) in (1, d), "a product needs one list or d lists")
+        must(all(len(m) + 1 >= order * (1 if self.linear else 2) for m in self.lists), "too few moments")
+        must(all(m[0] > 0 for m in self.lists), "a variance is not positive")
+        self.rows = [] if self.law else centred(table_rows(node))
+        if self.rows and not self.linear:
+            spend(10 * len(self.rows) * self.size)
+            self.rows = centred([[x[i] * x[j] for i, j in self.pairs()] for x in self.rows])
+
+    def pairs(self) -> Iterator[tuple[int, int]]:
+        return ((i, j) for i in range(self.d) for j in range(i, self.d))
+
+    def m(self, a: int, i: int = 0) -> Any:
+        if self.law == "product" and a >= 2:
+            return self.lists[i % len(self.lists)][a - 2]
+        if a % 2:
+            return 0
+        if self.law == "cube":
+            return Fraction(1, a + 1)
+        return factorial(a) if self.law == "ball" and self.node.p == 1 else prod(range(1, a, 2))
+
+    def r(self, k: int) -> Fraction:
+        if self.law == "ball":
+            return Fraction(1, prod(range(self.d + int(self.node.p), self.d + k + 1, int(self.node.p))))
+        return Fraction(1, prod(range(self.d, self.d + k - 1, 2)) if self.law == "sphere" else 1)
+
+    def moments(self, a: Matrix) -> list[Poly]:
+        """M_0 to M_K at v = Au, as polynomials in u. Rows that A lacks are 0."""
+        u, orders = variables(len(a[0])), range(self.order + 1)
+        if not self.law:
+            images = dots(self.rows, list(zip(*a, strict=True)))
+            return [power_sum(images, [Fraction(1, len(images))] * len(images), len(u), k) for k in orders]
+        v, found = [combine(row, u) for row in a], [poly(int(k == 0)) for k in orders]
+        if self.linear:  # the binomial theorem, one coordinate at a time
+            for i, vi in enumerate(v):
+                own = [vi**k * self.m(k, i) for k in orders]
+                found = [total(own[j] * found[k - j] * comb(k, j) for j in range(k + 1)) for k in orders]
+            return [found[k] * self.r(k) for k in orders]
+
+        def mean(p: Poly) -> Poly:  # over x, where x_i is variable number -1 - i
+            powers = (Counter(-1 - i for i in m if i < 0) for m in p)
+            means = (self.r(x.total()) * prod(self.m(e, i) for i, e in x.items()) for x in powers)
+            return combine(means, (Poly({tuple(i for i in m if i >= 0): c}) for m, c in p.items()))
+
+        y = total(vij * Poly({(-1 - j, -1 - i): 1}) for vij, (i, j) in zip(v, self.pairs(), strict=False))
+        return [mean(power) for power in accumulate([y - mean(y)] * self.order, mul, initial=poly(1))]
+
+    def at_witness(self, v: list[Fraction]) -> list[Fraction]:
+        must(any(v), "the witness is zero")
+        must(len(v) <= self.size if self.law else len(v) == self.size, "the witness has the wrong length")
+        two, four = (sum(dots([w], [w])[0]) for w in (v, [x * x for x in v]))
+        must(self.dense is None or four <= self.dense * two**2, "the witness is not dense")
+        found = [evaluate(p, [1]) for p in self.moments([[x] for x in v])]
+        must(found[2] > 0, "the witness has N <= 0")
+        return found
+
+    def facts(self, c: dict[int, Number], unit: bool, moments: list[Poly], p2: Poly, p4: Poly) -> list[Fact]:
+        n = moments[2]
+        facts = [(combine(c.values(), (moments[k] * n ** ((self.order - k) // 2) for k in c)), ">")]
+        facts += [] if self.dense is None else [(p2 * p2 * self.dense - p4, ">=")]
+        return [*facts, (n - 1, "=")] if unit else facts
+
+
+def direct(rule: Node, source: Source, c: dict[int, Number], unit: bool) -> None:
+    if rule.matrix is not None:
+        must_be_invertible(rule.matrix, source.size)
+    d = len(variables(source.size))
+    a = rule.matrix or diagonal([1] * d)
+    p2, p4 = (Poly() if source.dense is None else power_sum(a, [1] * d, d, k) for k in (2, 4))
+    apply(rule.proof, System(d, source.facts(c, unit, source.moments(a), p2, p4)))
+
+
+def symmetric(rule: Node, source: Source, c: dict[int, Number], unit: bool) -> None:
+    must(source.linear and source.law and len(source.lists) <= 1, "the source is not symmetric and linear")
+    size, m = max(source.order, 4), source.m
+    p, kappa, b = [poly(source.d), *variables(size)], [0], [poly(1)]
+    for n in range(1, source.order + 1):
+        kappa.append(m(n) - sum(comb(n - 1, j - 1) * kappa[j] * m(n - j) for j in range(1, n)))
+        b.append(total(p[j] * b[n - j] * (comb(n - 1, j - 1) * kappa[j]) for j in range(1, n + 1)))
+    facts = source.facts(c, unit, [bk * source.r(k) for k, bk in enumerate(b)], p[2], p[4])
+
+    @cache
+    def distinct(*a: int) -> Poly:  # S, whose arguments are sorted so that the cache meets them again
+        merged = (sorted([*a[:j], a[j] + a[-1], *a[j + 1 : -1]]) for j in range(len(a) - 1))
+        return distinct(*a[:-1]) * p[a[-1]] - total(distinct(*e) for e in merged) if a else poly(1)
+
+    for node in rule.sums:
+        limit(node.indices, 64, "the number of indices")
+        terms = []
+        for term, factor in squares(node.squares, size + node.indices).items():
+            a = sorted(term.count(size + t) for t in range(node.indices))
+            must(sum(a) <= size, "a sum has too high a degree in t")
+            terms.append(distinct(*a) * Poly({tuple(i for i in term if i < size): factor}))
+        facts.append((total(terms), ">="))
+    apply(rule.proof, System(size, facts))
+
+
+CHECKS: list[Any] = [identity, lemma, cases, theorem, substitute, scale, direct, symmetric]
+RULES = {rule.__name__: rule for rule in [*CHECKS, trivial, partition, program, rebase, majorant, cells]}
+
+# ---- Statements. Each says its claim, and returns the verdict.
+
+
+def show(x: Any, names: Sequence[str] = ()) -> str:
+    """A number, a list, a polynomial, or a name, which is quoted if it could pose as mathematics."""
+    if isinstance(x, Poly):
+        terms = []
+        for m, c in sorted(x.items(), key=lambda term: (-len(term[0]), term[0])):
+            powers = [show(names[i]) + f"^{e}" * (e > 1) for i, e in Counter(m).items()]
+            factors = powers if m and abs(c) == 1 else [str(abs(c)), *powers]
+            terms.append(("- " if c < 0 else "+ ") + "*".join(factors))
+        return " ".join(terms).removeprefix("+ ") or "0"
+    if isinstance(x, str):
+        spend(len(x))
+        return x if x.isascii() and x.isidentifier() else json.dumps(x)
+    return f"[{', '.join(map(show, x))}]" if isinstance(x, list) else str(x)
+
+
+def without_steps(proof: Node, verdict: str) -> str:
+    must(proof.witness is not None, "a claim with no bound needs a witness")
+    must(not proof.steps, f"a file that is {verdict} must have no steps")
+    return verdict
+
+
+def problem(s: Node, proof: Node, say: Say) -> str:
+    """The kinds polynomial, infeasible and optimum."""
+    n, witness = len(variables(len(s.variables))), proof.witness
+    must(len(set(s.variables)) == n, "two variables have the same name")
+    must(witness is None or len(witness) == n, "the witness needs one entry for each variable")
+
+    def quotient(label: str, node: Node, tail: str = "") -> tuple[Poly, Poly]:
+        top = within(node.numerator, n)
+        bottom = product(within(pick(s.nonzero, i, "divisor"), n) for i in node.divisors)
+        above, below = show(top, s.variables), show(bottom, s.variables)
+        say(f"{label}: ({above}) / ({below}){tail}" if node.divisors else f"{label}: {above}{tail}")
+        return top, bottom
+
+    def fact(label: str, node: Node) -> Fact:
+        top, bottom = quotient(label, node, f" {node.relation} 0")
+        return top * bottom if node.relation in (">=", ">") else top, node.relation
+
+    def holds(fact: Fact) -> bool:
+        x = evaluate(fact[0], witness)
+        return {">=": x >= 0, ">": x > 0, "=": x == 0, "!=": x != 0}[fact[1]]
+
+    say(f"Real variables: {show(s.variables)}")
+    given = [Node(numerator=p, divisors=[], relation="!=") for p in s.nonzero] + s.given
+    system = System(n, [fact("Hypothesis", node) for node in given])
+    must(witness is None or all(map(holds, system.facts)), "the witness breaks a hypothesis")
+    if s.kind == "infeasible":
+        say("Claim: no real point satisfies the hypotheses.")
+        tasks, broken = [system], witness is not None
+    elif s.kind == "polynomial":
+        goals = [fact("Claim, at every such point", node) for node in s.goals]
+        must(goals, "there is no goal")
+        tasks, broken = [system.denying(g) for g in goals], witness is not None and not all(map(holds, goals))
     else:
-        m = [0] * d if center == "origin" else center
-        must(len(m) == d, "the centre needs one entry for each column")
-        (shift, grow), m_text = clear(x * den for x in m), f"({show_list(m)})"
-    spend(n * d * cost(bits(chain(shift, *columns)), grow.bit_length()))
-    moved = [[grow * x - s for x in column] for column, s in zip(columns, shift, strict=True)]
-    moved_den = den * grow  # row - m is moved / moved_den
+        top, bottom = quotient(f"Objective, to {s.sense}", s.objective)
+        if witness is not None:
+            say(f"At the witness it is {evaluate(top, witness) / evaluate(bottom, witness)}.")
+        if s.bound is None:
+            return without_steps(proof, "undecided")
+        sign, word = (1, "least") if s.sense == "minimize" else (-1, "most")
+        say(f"Claim: at every such point the objective is at {word} {s.bound}.")
+        tasks, broken = [system.denying(((top - bottom * s.bound) * bottom * sign, ">="))], False
+    if broken:
+        return without_steps(proof, "disproved")
+    apply_each(proof.steps, tasks)
+    return "proved"
+
+
+def table_rows(table: Node) -> list[list[Fraction]]:
+    columns = table.columns
+    limit(len(columns), 500, "the number of columns")
+    spend(10 * sum(len(c.values) for c in columns))
+    must(len({len(c.values) for c in columns}) == 1 and columns[0].values, "the table is empty or ragged")
+    must(len({c.name for c in columns}) == len(columns), "two columns have the same name")
+    must(all(c.denominator > 0 and c.denominator % 1 == 0 for c in columns), "a denominator is not 1, 2, ...")
+    return [[c.values[i] / c.denominator for c in columns] for i in range(len(columns[0].values))]
+
+
+def centred(rows: Matrix, m: Sequence[Number] | None = None) -> Matrix:
+    """The rows less m, which is their mean unless it is given."""
+    if m is None:
+        m = dots([[Fraction(1, len(rows))] * len(rows)], list(zip(*rows, strict=True)))[0]
+    must(len(m) == len(rows[0]), "the centre needs one entry for each column")
+    spend(4 * len(rows) * len(m), *[max(map(length, m))] * 2)
+    return [[x - y for x, y in zip(row, m, strict=True)] for row in rows]
+
+
+def target_points(table: Node, fit: Node, say: Say) -> Points:
+    k, ones = fit.target, [Fraction(1)] * fit.intercept
+    must(k < len(table.columns), f"there is no column {k}")
+    must(fit.tolerance > 0, "the tolerance is not positive")
+    rows = [[*x[:k], *x[k + 1 :], *ones, x[k]] for x in table_rows(table)]
+    say(f"In a row, y is {show(table.columns[k].name)} and x is the other columns{', then 1' * len(ones)}.")
+    say(f"A model l fits the row if |<x, l> - y| <= {fit.tolerance}.")
+    return Points(rows, diagonal([0] * (len(rows[0]) - 1) + [fit.tolerance**2]))
+
+
+def slab_points(table: Node, slab: Node, say: Say) -> Points:
+    rows, d, c = table_rows(table), len(table.columns), slab.covariance
+    must(slab.delta > 0 and slab.phi >= 0, "delta must be > 0 and phi >= 0")
+    m = None if slab.center in ("mean", "any") else [0] * d if slab.center == "origin" else slab.center
+    moved, factor = centred(rows, m), slab.delta**2
+    named = "the mean of (x - m)(x - m)' over the rows x" if c == "data" else show(c)
+    say(f"Let m be {'the mean of the rows' if m is None else show(m)}, and C be {named}.")
+    left = "(<x, v> + s)" if slab.center == "any" else "<x - m, v>"
+    say(f"A slab, for a real v != 0, is the x with {left}^2 <= ({slab.delta})^2 v'Cv + {slab.phi} |v|^2.")
     if c == "data":
-        c, c_den, c_text = dots(moved, moved), n * moved_den**2, "the mean of (x - m)(x - m)' over the rows x"
-    elif c == "identity":
-        c, c_den, c_text = diagonal([1] * d), 1, "the identity"
-    else:
-        must([len(row) for row in c] == [d] * d, f"the covariance is not {d} x {d}")
-        must(all(c[i][j] == c[j][i] for i in range(d) for j in range(i)), "the covariance is not symmetric")
-        c_text = "[" + show_list(c, lambda row: f"[{show_list(row)}]") + "]"
-        c, c_den = clear_matrix(c)
-    size = bits(chain(*c)) + 2 * bits([c_den, *delta.as_integer_ratio(), *phi.as_integer_ratio()])
-    spend(d * d * (5 + cost(size, size)))
-    factor = delta**2 / c_den
-    q = [[factor * c[i][j] + (phi if i == j else 0) for j in range(d)] for i in range(d)]
-    if center == "any":
-        points = PointSet(
-            [(*row, den) for row in zip(*columns, strict=True)], den, [[*r, 0] for r in q] + [[0] * (d + 1)]
-        )
-    else:
-        points = PointSet(list(zip(*moved, strict=True)), moved_den, q)
-    offset, left = (" and any real s", "(<x, v> + s)") if center == "any" else ("", "<x - m, v>")
-    return points, [
-        f"Let m be {m_text}, and C {c_text}.",
-        f"The slab of any real vector v != 0{offset} is the set of x with",
-        f"  {left}^2 <= ({show_number(delta)})^2 * v'Cv + {show_number(phi)} * |v|^2",
-    ]
+        c, factor = dots(*[list(zip(*moved, strict=True))] * 2), factor / len(rows)
+    c = diagonal([1] * d) if c == "identity" else c
+    must([len(row) for row in c] == [d] * d, f"the covariance is not {d} x {d}")
+    must(all(c[i][j] == c[j][i] for i in range(d) for j in range(i)), "the covariance is not symmetric")
+    spend(5 * d * d, *[length(factor) + length(slab.phi)] * 2)
+    q = [[factor * c[i][j] + slab.phi * (i == j) for j in range(d)] for i in range(d)]
+    if slab.center == "any":
+        say("The shift s is any real number.")
+        return Points([[*x, 1] for x in rows], [[*row, 0] for row in q] + [[0] * (d + 1)])
+    return Points(moved, q)
 
 
-def points_in_slab(points: PointSet, witness: list[Fraction]) -> int:
-    v, _ = clear(witness)  # a positive multiple has the same slab
-    reach = isqrt(floor(width)) if (width := evaluate(quadratic(points.q), v) * points.den**2) >= 0 else -1
-    return sum(abs(z) <= reach for (z,) in dots(points.rows, [v]))
+def in_slab(points: Points, v: Sequence[Number]) -> list[bool]:
+    width = dots(dots([v], points.q), [v])[0][0]
+    return [z * z <= width for z in dots([v], points.rows)[0]]
 
 
-@entry(STATEMENTS, "anticoncentration", table=TABLE, slab=slab_shape, at_most=count)
-def anticoncentration_statement(statement: Node, proof: Node) -> Outcome:
-    steps, witness = steps_of(proof, COUNTING), proof["witness"]
-    table, slab, at_most = statement["table"], statement["slab"], statement["at_most"]
-    columns, den = table_columns(table)
-    names = [c["name"] for c in table["columns"]]
-    spend(len(names) * cost(den.bit_length(), den.bit_length()))
-    points, words = (
-        target_slab(slab, columns, den, names) if "target" in slab else centered_slab(slab, columns, den)
-    )
-    lines = [
-        f"Table: {len(points.rows)} rows with the columns {show_list(names, show_name)}",
-        f"Columns that the author left out: {show_list(table['omitted_columns'], show_name) or 'none'}",
-        f"Rows that the author left out: {show_list(table['omitted_rows']) or 'none'}",
-        *words,
-        f"Claim: every such slab holds at most {show_number(at_most)} of the {len(points.rows)} rows.",
-    ]
+def count_verdict(s: Node, proof: Node, say: Say, held: int | None, tasks: list[Points]) -> str:
+    if held is not None:
+        say(f"The witness reaches {held}.")
+        if held > s.at_most:
+            return without_steps(proof, "disproved")
+    bound = sum(apply_each(proof.steps, tasks))
+    must(bound <= s.at_most, f"the proof yields {bound}, more than {s.at_most}")
+    return "proved"
+
+
+def anticoncentration(s: Node, proof: Node, say: Say) -> str:
+    fitted, v = hasattr(s.slab, "target"), proof.witness
+    points = (target_points if fitted else slab_points)(s.table, s.slab, say)
+    say(f"Claim: every {'real model fits' if fitted else 'slab holds'} at most {s.at_most} rows.")
+    must(v is None or len(v) == len(points.q), f"the witness needs {len(points.q)} entries")
+    must(v is None or (v[-1] if fitted else any(v)), "the witness is zero, or its entry for the target is")
+    return count_verdict(s, proof, say, None if v is None else sum(in_slab(points, v)), [points])
+
+
+def completeness(s: Node, proof: Node, say: Say) -> str:
+    rest, witness, held, tasks = target_points(s.table, s.fit, say), proof.witness, None, []
+    d = len(rest.q) - 1
+    must(d >= 1 and s.radius > 0, "x needs a coordinate, and the radius must be positive")
+    must(all(m is None or len(m) == d for m in [*s.models, witness]), f"a model needs {d} entries")
+    say(f"Claim: every real model at least {s.radius} from each of {show(s.models)}")
+    say(f"fits at most {s.at_most} rows.")
     if witness is not None:
-        must(len(witness) == len(points.q), f"the witness needs {len(points.q)} entries")
-        must(any(witness), "the witness is zero")
-        must("target" not in slab or witness[-1], "the witness's last entry is zero")
-        held = points_in_slab(points, witness)
-        lines.append(f"The slab of the witness ({show_list(witness)}) holds {held}.")
-        if held > at_most:
-            must(not steps, "a counterexample must have no steps")
-            return "disproved", [*lines, "So the claim is false."]
-    must(len(steps) == 1, f"expected 1 step, found {len(steps)}")
-    bound = count_points(steps[0], points, "step 0")
-    must(bound <= at_most, f"the proof yields {show_number(bound)}, more than {show_number(at_most)}")
-    return "proved", lines
+        gaps = centred(s.models, witness) if s.models else []
+        must(all(dots([g], [g])[0][0] >= s.radius**2 for g in gaps), "the witness is near a listed model")
+        held = sum(in_slab(rest, [*witness, -1]))
+    for model in s.models:
+        marked = list(zip(rest.rows, in_slab(rest, [*model, -1]), strict=True))
+        q = diagonal([(2 * s.fit.tolerance / s.radius) ** 2] * d)
+        tasks.append(Points([row[:-1] for row, fitted in marked if fitted], q))
+        rest = Points([row for row, fitted in marked if not fitted], rest.q)
+    return count_verdict(s, proof, say, held, [*tasks, rest])
 
 
-# ---- 8. The table against a CSV file
+def open_source(s: Node, forms: str, order: int, say: Say) -> Source:
+    must(not getattr(s.source, "enclosure", None), "this checker has no rigorous Gamma", "undecided")
+    source = Source(s, forms, order)
+    law = ", ".join(f"{key} = {show(x)}" for key, x in vars(s.source).items() if key != "at" and x)
+    say(f"x is drawn from: {law}." if source.law else "x is a random row, less the mean of the rows.")
+    say("y = <x, v>" if source.linear else "y = the sum over i <= j of v_ij (x_i x_j - E x_i x_j)")
+    say("for every real v." if s.dense is None else f"ONLY for the v with sum v_i^4 <= {s.dense} |v|^4.")
+    return source
 
 
-def csv_number(text: str) -> Fraction | None:
-    # The exponent is kept short, because Fraction would expand 1e999999999.
-    pattern = r"[-+]?([0-9]++\.?[0-9]*+|\.[0-9]++)([eE][-+]?[0-9]{1,4})?"
-    return Fraction(text) if len(text) <= MAX_DIGITS and re.fullmatch(pattern, text) else None
+def moment_ratio(s: Node, proof: Node, say: Say) -> str:
+    source, k = open_source(s, s.forms, s.order, say), s.order
+    bounds = [(sign, b) for sign, b in ((-1, s.at_least), (1, s.at_most)) if b is not None]
+    for sign, b in bounds:
+        say(f"Claim: E y^{k} {'<=' if sign > 0 else '>='} {b} (E y^2)^{k // 2}.")
+    if proof.witness is not None:
+        found = source.at_witness(proof.witness)
+        ratio = found[k] / found[2] ** (k // 2)
+        say(f"The witness has the ratio {ratio}.")
+        if any(sign * (ratio - b) > 0 for sign, b in bounds):
+            return without_steps(proof, "disproved")
+    must(len(proof.steps) == len(bounds), f"expected {len(bounds)} steps, found {len(proof.steps)}")
+    for step, (sign, b) in zip(proof.steps, bounds, strict=True):
+        apply(step, source, {0: -sign * b, k: sign}, False)
+    return "proved" if bounds else without_steps(proof, "undecided")
 
 
-def compare_table(table: Node, path: str) -> str:
-    def differs(why: str) -> RejectedError:
-        return RejectedError("table differs", why)
+def mass(s: Node, proof: Node, say: Say) -> str:
+    source, z = open_source(s, "linear", 2, say), variables(1)[0]
+    must(s.delta > 0 and s.at_most >= 0, "delta must be > 0 and at_most >= 0")
+    say(f"Claim: if E y^2 > 0, then Pr(|y / sqrt(E y^2) - ({s.shift})| <= {s.delta}) <= {s.at_most}.")
+    if proof.witness is not None:
+        must(not source.law, "a law takes no witness")
+        n, ys = source.at_witness(proof.witness)[2], dots([proof.witness], source.rows)[0]
+        low, high = (e * abs(e) * n for e in (s.shift - s.delta, s.shift + s.delta))
+        share = Fraction(sum(low <= y * abs(y) <= high for y in ys), len(ys))
+        say(f"The witness reaches {share}.")
+        if share > s.at_most:
+            return without_steps(proof, "disproved")
+    must(len(proof.steps) == 1, f"expected 1 step, found {len(proof.steps)}")
+    step, p = proof.steps[0], within(proof.steps[0].polynomial, 1)
+    apply(step.nonnegative, System(1, [(-p, ">")]))
+    edges = [(z - s.shift + s.delta, ">="), (-z + s.shift + s.delta, ">=")]
+    apply(step.covering, System(1, [*edges, (-p + 1, ">")]))
+    source = Source(s, "linear", max(2, degree(p) + degree(p) % 2))
+    apply(step.mean, source, {len(m): c for m, c in (p - s.at_most).items()}, True)
+    return "proved"
 
-    columns, omitted = table["columns"], len(set(table["omitted_rows"]))
-    rows = list(zip(*([x / c["denominator"] for x in c["values"]] for c in columns), strict=True))
-    unmatched, skipped, blank = Counter(rows), [], 0
+
+KINDS = {  # the function that checks each kind, and the shape of its steps
+    **dict.fromkeys(["polynomial", "infeasible", "optimum"], (problem, "refutation")),
+    "anticoncentration": (anticoncentration, "counting"),
+    "completeness": (completeness, "counting"),
+    "moment_ratio": (moment_ratio, "moment"),
+    "mass": (mass, "box"),
+}
+
+# ---- Files
+
+
+def compare(table: Node, path: str) -> None:
+    """The CSV's rows must be the table's, in any order. Only rows that lack a value may be omitted."""
     with open(path, encoding="utf-8-sig", newline="") as file:
-        reader = csv.reader(file, strict=True)
-        header, places = next(reader, []), []
-        for name in (c["name"] for c in columns):
-            found = [i for i, h in enumerate(header) if (h if name in header else h.strip()) == name]
-            if len(found) != 1 or found[0] in places:
-                raise differs(f"the data does not have exactly one column {show_name(name)}")
-            places += found
-        for record in reader:
-            line = f"line {reader.line_num} of the data"
-            if not record:
-                blank += len(header) == 1  # with one column, a blank line may be an empty cell
-                continue
-            expect(len(record) == len(header), f"{line} does not have {len(header)} cells")
-            texts = [record[i].strip() for i in places]
-            if any(text.upper() in ("", "NA", "N/A", "NAN") for text in texts):
-                skipped.append(line)
-                continue
-            row = tuple(map(csv_number, texts))
-            if not unmatched[row]:
-                raise differs(f"{line}, {json.dumps(texts)}, has no row left to match in the certificate")
-            unmatched[row] -= 1
-    if skipped and not len(skipped) <= omitted <= len(skipped) + blank:
-        raise differs(
-            f"{len(skipped)} rows lack a value, first {skipped[0]}, but {omitted} are recorded as omitted"
-        )
-    for k, row in enumerate(rows):
-        if unmatched[row]:
-            raise differs(f"row {k} of the certificate, ({show_list(row)}), is missing from the data")
-    return f"The table equals the data, up to the order of rows; {len(skipped)} incomplete rows were skipped."
+        header, *records = [[cell.strip() for cell in row] for row in csv.reader(file, strict=True) if row]
+    must(all(len(row) == len(header) for row in records), "a CSV row is not as long as the header", "error")
+    names = [c.name for c in table.columns]
+    for name in names:
+        must(header.count(name) == 1, f"the CSV needs exactly one column {show(name)}", "data differs")
+    unmatched, spare = Counter(map(tuple, table_rows(table))), len(table.omitted_rows)
+    number = r"[-+]?([0-9]++\.?[0-9]*+|\.[0-9]++)([eE][-+]?[0-9]{1,4})?"  # Fraction would expand 1e999999999
+    for k, record in enumerate(records, 1):
+        texts = [record[header.index(name)] for name in names]
+        if spare and any(text.upper() in ("", "NA", "N/A", "NAN") for text in texts):
+            spare -= 1
+            continue
+        row = tuple(Fraction(text) for text in texts if re.fullmatch(number, text))
+        must(unmatched[row], f"CSV row {k}, {json.dumps(texts)}, has no match in the table", "data differs")
+        unmatched[row] -= 1
+    must(not unmatched.total(), f"{unmatched.total()} rows of the table are not in the CSV", "data differs")
 
 
-# ---- 9. Entry points
-
-
-def verify(data: bytes, csv_path: str | None) -> Outcome:
-    document = parse(data)
-    expect(type(document) is dict and document.get("format") == "sosproof", "not a sosproof certificate")
-    expect(document.get("version") == 1, "not version 1 of the format")
-    # The shape of a step depends on the kind of statement, which reads the steps itself.
-    proof = {"steps": [lambda step: step], "witness": nullable([rational])}
-    shape = {"format": string, "version": count, "statement": tagged("kind", STATEMENTS), "proof": proof}
-    document = read(shape, document)
-    statement = document["statement"]
-    expect(csv_path is None or "table" in statement, "--data was given, but the statement has no table")
-    verdict, lines = STATEMENTS[statement["kind"]][1](statement, document["proof"])
-    if csv_path is not None:
-        lines.append(compare_table(statement["table"], csv_path))
-    elif "table" in statement:
-        lines.append(
-            "No table was compared: this is about the certificate's own copy. Use --data to compare."
-        )
-    return verdict, lines
+def verify(data: bytes, csv_path: str | None, say: Say) -> str:
+    file = read("file", parse(data), "file")
+    must(file.version == 1, "this is not version 1 of the format", "error")
+    s, proof, (check, shape) = file.statement, file.proof, KINDS[file.statement.kind]
+    proof.steps = read(f"[{shape}]", proof.steps, "file.proof.steps")
+    table: Any = getattr(s, "table", getattr(s, "source", None))
+    must(csv_path is None or hasattr(table, "columns"), "--data needs a statement with a table", "error")
+    verdict = check(s, proof, say)
+    if proof.witness is not None:
+        say(f"Witness: {show(proof.witness)}")
+    if hasattr(table, "columns"):
+        say(f"Table: {len(table.columns[0].values)} rows of {show([c.name for c in table.columns])}")
+        say(f"The author left out the columns {show(table.omitted_columns)} and rows {table.omitted_rows}.")
+        if csv_path is not None:
+            compare(table, csv_path)
+        say("No data was compared with it: use --data." if csv_path is None else "It equals the CSV's rows.")
+    return verdict
 
 
 def load(path: str) -> bytes:
     packed = path.endswith(".gz")
-    limit = min(MAX_FILE, max(2**24, 8 * os.path.getsize(path))) if packed else MAX_FILE
-    data = bytearray()
-    with (gzip.open if packed else open)(path, "rb") as file:
-        while chunk := file.read(2**20):  # in pieces, so that a gzip bomb is never unpacked
-            data += chunk
-            expect(len(data) <= limit, "the unpacked file is too large")
-    return bytes(data)
+    most = min(2**30, max(2**24, 8 * os.path.getsize(path))) if packed else 2**30
+    with gzip.open(path) if packed else open(path, "rb") as file:
+        limit(len(data := file.read(most + 1)), most, "the unpacked file")
+    return data
 
 
-def judge(source: bytes | str, csv_path: str | None = None, work: int = MAX_WORK) -> Outcome:
-    """The verdict on unpacked bytes or on a path. Never raises or prints; one thread at a time."""
-    global work_left
-    work_left, digits = work, sys.get_int_max_str_digits()
+def judge(source: bytes | str, csv_path: str | None = None) -> tuple[str, list[str]]:
+    """The verdict on unpacked bytes or on a path, and the lines that explain it. One thread at a time."""
+    global work_done
+    work_done, digits, lines = 0, sys.get_int_max_str_digits(), list[str]()
     sys.set_int_max_str_digits(0)  # `integer` applies the format's own, larger limit
     try:
-        return verify(load(source) if isinstance(source, str) else source, csv_path)
-    except RejectedError as rejection:
-        place = [f"At: {' > '.join(reversed(rejection.path))}"] if rejection.path else []
-        return rejection.verdict, [*place, f"Reason: {rejection.why}"]
-    except (OSError, EOFError, UnicodeError, zlib.error, csv.Error) as problem:
-        return "error", [f"Reason: cannot read a file: {json.dumps(str(problem))}"]
-    except Exception as problem:  # out of memory, or a bug here: either way nothing is proved
-        return "error", [f"Reason: the checker failed: {problem!a}"]
+        return verify(load(source) if isinstance(source, str) else source, csv_path, lines.append), lines
+    except VerdictError as problem:
+        return problem.args[0], [f"Reason: {problem.args[1]}", *getattr(problem, "__notes__", [])[:1]]
+    except Exception as problem:  # an unreadable file, no memory, or a bug here: nothing is proved
+        return "error", [f"Cannot check this: {type(problem).__name__} {str(problem)!a}"]
     finally:
         sys.set_int_max_str_digits(digits)
 
 
-def check(data: bytes, work: int = MAX_WORK) -> int:
-    """The exit status for an unpacked certificate."""
-    return EXIT[judge(data, work=work)[0]]
+def exit_status(data: bytes) -> int:
+    """The exit status for an unpacked certificate. Never raises or prints."""
+    return EXIT[judge(data)[0]]
 
 
 def main(argv: Sequence[str] | None = None) -> int:
     parser = argparse.ArgumentParser(description="Check a sosproof certificate exactly.")
     parser.add_argument("certificate", metavar="CERT", help="JSON, gzipped if the name ends in .gz")
     parser.add_argument("--data", metavar="TABLE.csv", help="compare the certificate's table with this file")
-    parser.add_argument("--work-factor", metavar="F", type=int, default=1, help="allow F times as much work")
     args = parser.parse_args(argv)
     try:
-        verdict, lines = judge(args.certificate, args.data, MAX_WORK * args.work_factor)
+        verdict, lines = judge(args.certificate, args.data)
     except KeyboardInterrupt:
-        verdict, lines = "error", ["Reason: interrupted"]
+        return 130
     try:
         print(verdict, *lines, sep="\n", flush=True)
     except OSError:  # a closed pipe must not change the status when Python flushes at exit

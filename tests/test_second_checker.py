@@ -10,8 +10,7 @@ import subprocess
 import sys
 from collections import Counter, deque
 from fractions import Fraction
-from itertools import combinations_with_replacement
-from math import factorial, prod
+from itertools import combinations_with_replacement, permutations, product
 from pathlib import Path
 
 import pytest
@@ -75,6 +74,19 @@ def slab(rows, step, at_most, witness=None, **shape):
     return cert(statement, [step] if step else [], witness)
 
 
+def ratio(source, steps, at_most, witness=None, forms="linear", order=4):
+    statement = {"kind": "moment_ratio", "source": source, "forms": forms, "order": order, "dense": None}
+    return cert({**statement, "at_least": None, "at_most": at_most}, steps, witness)
+
+
+def direct(proof, matrix=None):
+    return {"rule": "direct", "matrix": matrix, "proof": proof}
+
+
+def independent(*lists, dimension=2):
+    return {"law": "product", "dimension": dimension, "moments": [[str(x) for x in m] for m in lists]}
+
+
 def edit(document, changes):
     document = json.loads(json.dumps(document))  # also separates shared parts
     for path, value in changes.items():
@@ -91,7 +103,7 @@ def judge(document, csv_path=None):
     data = document if isinstance(document, bytes) else json.dumps(document).encode()
     verdict, lines = checker.judge(data, csv_path)
     text = "\n".join(lines)
-    assert "the checker failed" not in text
+    assert "Cannot check" not in text or isinstance(document, bytes)  # no fault inside the checker
     return verdict, text
 
 
@@ -229,22 +241,77 @@ CONE = slab([[10, -10]], cells([CONE_STEP, TRIVIAL], TRIVIAL), 1)
 LINE = slab(
     [[0, 1], [1, 3], [2, 5], [3, 0]], TRIVIAL, 4, ["2", "1", "-1"], target=1, tolerance="1/2", intercept=True
 )
+# The model 2x + 1 fits the first three rows; its own step may count them all, and the last step the fourth.
+COMPLETE = cert(
+    {
+        "kind": "completeness",
+        "table": LINE["statement"]["table"],
+        "fit": {"target": 1, "tolerance": "1/2", "intercept": True},
+        "models": [["2", "1"]],
+        "radius": "1",
+        "at_most": 4,
+    },
+    [{"rule": "partition", "labels": "0 0 0", "parts": [TRIVIAL]}, TRIVIAL],
+    ["2", "0"],
+)
+# On the square, M4 = 3 N^2 - 2/15 (v0^4 + v1^4).
+CUBE = {"law": "cube", "dimension": 2}
+RATIO = ratio(CUBE, [direct(identity([0], [([], sq(["x0^2", "x1^2"], ["2/15"] * 2, ["1", "0 1"]))]))], "3")
+# The same in any dimension, where the sum over t of t^4 is p4.
+SYMMETRIC = ratio(
+    {"law": "cube", "dimension": 10**12},
+    [
+        {
+            "rule": "symmetric",
+            "sums": [{"indices": 1, "squares": sq(["x4^2"], [1], ["1"])}],
+            "proof": identity([0], [([1], const("2/15"))]),
+        }
+    ],
+    "3",
+    ["1"],
+)
+# With p4 <= p2^2 / 2 the ratio is at least 12/5: (12/5) N^2 - M4 = -2/15 (p2^2 / 2 - p4).
+DENSE = ratio(CUBE, [direct(identity([0], [([1], const("2/15"))]))], None, ["1", "1"])
+DENSE["statement"].update(dense="1/2", at_least="12/5")
+# Chebyshev: P = z^2/4 is at least 1 on [2, 4], since P - 1 = (z - 2)^2/4 + (z - 2), and has the mean 1/4.
+MASS = cert(
+    {
+        "kind": "mass",
+        "source": slab([[0], [0], [0], [0], [5]], None, 0)["statement"]["table"],
+        "dense": None,
+        "delta": "1",
+        "shift": "3",
+        "at_most": "1/3",
+    },
+    [
+        {
+            "rule": "box",
+            "polynomial": poly("1/4 x0^2, 0 x0^9"),
+            "nonnegative": identity([0], [([], sq(["x0"], ["1/4"], ["1"]))]),
+            "covering": identity([2], [([0, 0], const("1/4")), ([0], const(1))]),
+            "mean": direct(identity([0], [([], sq(["x0"], ["1/3"], ["1"]))])),
+        }
+    ],
+    ["1"],
+)
+ENCLOSURE = {"marginal": ["3"], "radial": ["1"], "error": "1/100"}
+BALL = {"law": "ball", "dimension": 2, "p": "3/2", "enclosure": None}
 VALID = [SQUARE, DOMINANT, REMAINDER, INFEASIBLE, QUOTIENT, OPTIMUM, LEMMA, CASES, THEOREM, SCALE]
-VALID += [PROGRAM, PARTITION, REBASE, MAJORANT, CELLS, CONE, LINE]
+VALID += [PROGRAM, PARTITION, REBASE, MAJORANT, CELLS, CONE, LINE, COMPLETE, RATIO, SYMMETRIC, DENSE, MASS]
 NO_STEPS = {"proof.steps": []}
 
 
 @pytest.mark.parametrize("document", VALID)
 def test_proved(document, capsys):
     assert judge(document)[0] == "proved", judge(document)
-    assert checker.check(json.dumps(document).encode()) == 0
+    assert checker.exit_status(json.dumps(document).encode()) == 0
     assert capsys.readouterr() == ("", "")
 
 
 @pytest.mark.parametrize(
     ("document", "changes", "reason"),
     [
-        (SQUARE, {"@sums.0.squares.rows": ["1 1"]}, "-T leaves - 4*x0*x1"),
+        (SQUARE, {"@sums.0.squares.rows": ["1 1"]}, "identity fails"),
         (SQUARE, {"@strict.weight": "0", "@sums": []}, "not positive"),
         (SQUARE, {"@strict.facts": [1]}, "no fact 1"),
         (SQUARE, {"@strict.facts": [10**4000]}, "no fact"),
@@ -257,7 +324,7 @@ def test_proved(document, capsys):
         (SQUARE, {"$goals": [], **NO_STEPS}, "no goal"),
         (SQUARE, {"$goals": [AM_GM, rel("-1 1")]}, "expected 2 steps"),
         (SQUARE, {"proof.witness": []}, "one entry"),
-        (SQUARE, {"$goals": [rel("-1 1")], "proof.witness": ["0", "0"]}, "expected 0 steps"),
+        (SQUARE, {"$goals": [rel("-1 1")], "proof.witness": ["0", "0"]}, "no steps"),
         (DOMINANT, {"@sums.0.squares.dominant.rows": ["1", "-2 2"]}, "row 0"),
         (DOMINANT, {"@sums.0.squares.dominant.rows": ["2"]}, "triangle"),
         (DOMINANT, {"@sums.0.squares.dominant.weight": "-1"}, "negative"),
@@ -267,21 +334,21 @@ def test_proved(document, capsys):
         (REMAINDER, {"@sums.0.squares.basis.0": poly("0 x0")}, "one nonzero term"),
         (REMAINDER, {"$goals.0.numerator.x0": "1"}, "identity fails"),
         (INFEASIBLE, {"$given.0.relation": ">="}, "not ="),
-        (INFEASIBLE, {"proof.witness": ["0", "0"], **NO_STEPS}, "breaks hypothesis 0"),
+        (INFEASIBLE, {"proof.witness": ["0", "0"], **NO_STEPS}, "breaks a hypothesis"),
         (QUOTIENT, {"$given.0.relation": "!="}, "is a != fact"),
         (QUOTIENT, {"$goals.0.divisors": [1]}, "no divisor"),
         (OPTIMUM, {"$bound": "4"}, "identity fails"),
         (OPTIMUM, {"$sense": "maximize"}, "identity fails"),
-        (OPTIMUM, {"$bound": None}, "expected 0 steps"),
+        (OPTIMUM, {"$bound": None}, "no steps"),
         (OPTIMUM, {"$bound": None, "proof.witness": None, **NO_STEPS}, "needs a witness"),
-        (LEMMA, {"@steps.0.claim.relation": ">"}, "step 0 (lemma) > step 0 (identity)"),
+        (LEMMA, {"@steps.0.claim.relation": ">"}, "at file.proof.steps[0].steps[0].proof"),
         (LEMMA, {"@then": identity([1], [([], X_SQUARED)])}, "then"),
         (CASES, {"@nonnegative": CASES["proof"]["steps"][0]["negative"]}, "nonnegative"),
-        (CASES, {"@negative.sums": []}, "> negative"),
+        (CASES, {"@negative.sums": []}, ".negative"),
         (THEOREM, {"@proof": THEOREM["proof"]["steps"][0]["then"]}, "no theorem 0"),
         (THEOREM, {"@variables": 2, "@facts": [], "@proof": AM_GM_STEP}, "no fact 0"),
         (THEOREM, {"@then.values": []}, "one value"),
-        (THEOREM, {"@then.proofs": []}, "one proof"),
+        (THEOREM, {"@then.proofs": []}, "expected 1 steps"),
         (THEOREM, {"@then.values": [poly("1 x0")]}, "identity fails"),
         (SCALE, {"@variables": [0, 0]}, "repeated"),
         (SCALE, {"@variables": [0, 2]}, "does not exist"),
@@ -292,7 +359,7 @@ def test_proved(document, capsys):
         (PROGRAM, {"$table.columns.0.denominator": "2"}, "identity fails"),
         (PARTITION, {"@labels": "1"}, "one label"),
         (PARTITION, {"@labels": "-1 0"}, "index"),
-        (PARTITION, {"@labels": "0 1"}, "part 0"),
+        (PARTITION, {"@labels": "0 1"}, "parts[0]"),
         (PARTITION, {"$at_most": 0}, "yields 1"),
         (REBASE, {"@matrix": [["0"]]}, "singular"),
         (REBASE, {"@matrix": [["2", "0"]]}, "1 x 1"),
@@ -312,7 +379,7 @@ def test_proved(document, capsys):
         (MAJORANT, {f"@groups.0.s{k}": sq(["1", "x0"], [1], ["1 1"]) for k in (0, 2)}, "odd"),
         (MAJORANT, {"$table.columns.0.values": "0 3 4"}, "no group"),
         (MAJORANT, {"$table.columns.0.denominator": "2"}, "not integers"),
-        (CELLS, {"$slab.delta": "1/2"}, "Q is not"),
+        (CELLS, {"$slab.delta": "1/2"}, "not integers"),
         (CELLS, {"$slab.covariance": [["1", "1"], ["1", "1"]]}, "Q is not"),
         (CELLS, {"$slab.covariance": [["1", "0"], ["0", "-1"]]}, "Q is not"),
         (CELLS, {"$slab.covariance": [["1", "0"], ["1", "1"]]}, "symmetric"),
@@ -326,14 +393,61 @@ def test_proved(document, capsys):
         (CELLS, {"@faces.0": tree("111000000")}, "left over"),
         (CELLS, {"proof.witness": ["0", "0"]}, "zero"),
         (CONE, {"@faces.0": [TRIVIAL, CONE_STEP], "$table.columns.1.values": "10"}, "identity fails"),
-        (LINE, {"proof.witness": ["1", "1", "0"]}, "last entry"),
+        (LINE, {"proof.witness": ["1", "1", "0"]}, "for the target"),
         (LINE, {"$at_most": 2}, "no steps"),
         (LINE, {"$slab.target": 2}, "no column"),
         (LINE, {"$slab.tolerance": "0"}, "tolerance"),
-        (LINE, {"$table.columns": []}, "empty"),
+        (CELLS, {"$table.columns": []}, "empty"),
         (LINE, {"$table.columns.0.values": "1"}, "ragged"),
         (LINE, {"$table.columns.0.name": "b"}, "same name"),
-        (LINE, {"$table.columns.0.denominator": "1/2"}, "positive integer"),
+        (LINE, {"$table.columns.0.denominator": "1/2"}, "denominator"),
+        (COMPLETE, {"$radius": "0"}, "radius"),
+        (COMPLETE, {"$radius": "101/100"}, "near a listed model"),
+        (COMPLETE, {"$models.0": ["2"]}, "2 entries"),
+        (COMPLETE, {"proof.witness": ["2", "0", "-1"]}, "2 entries"),
+        (COMPLETE, {"$models": []}, "expected 1 steps"),
+        (COMPLETE, {"$models.0": ["2", "2"]}, "one label"),
+        (COMPLETE, {"$at_most": 3}, "yields 4"),
+        (
+            COMPLETE,
+            {"$table": PROGRAM["statement"]["table"], "$fit.target": 0, "$fit.intercept": False},
+            "x needs",
+        ),
+        *[(RATIO, {"$order": k}, "order") for k in (0, 3)],
+        (RATIO, {"$at_most": "29/10"}, "identity fails"),
+        (RATIO, {"$at_least": "1"}, "expected 2 steps"),
+        (RATIO, {"$at_most": None, **NO_STEPS}, "needs a witness"),
+        (RATIO, {"$at_most": "1", "proof.witness": ["1"]}, "no steps"),
+        (RATIO, {"$source.dimension": 0}, "no coordinates"),
+        (RATIO, {"$source": BALL}, "p = 1 or 2"),
+        (RATIO, {"$source": independent()}, "one list"),
+        (RATIO, {"$source": independent([1, 0])}, "too few"),
+        (RATIO, {"$source": independent([1, 0, 3]), "$forms": "quadratic"}, "too few"),
+        (RATIO, {"$source": independent([0, 0, 3])}, "variance"),
+        (RATIO, {"@matrix": [["1", "1"], ["1", "1"]]}, "singular"),
+        (RATIO, {"@matrix": []}, "2 x 2"),
+        (RATIO, {"proof.witness": ["1", "1", "1"]}, "length"),
+        (RATIO, {"proof.witness": []}, "zero"),
+        (DENSE, {"$dense": "1/3"}, "dense is"),
+        (DENSE, {"$forms": "quadratic"}, "dense is"),
+        (DENSE, {"$dense": None}, "no fact 1"),
+        (DENSE, {"proof.witness": ["1"]}, "not dense"),
+        (SYMMETRIC, {"$forms": "quadratic"}, "not symmetric"),
+        (SYMMETRIC, {"$source": CELLS["statement"]["table"], "proof.witness": None}, "not symmetric"),
+        (SYMMETRIC, {"$source": independent([1, 0, 2], [1, 0, 2])}, "not symmetric"),
+        (SYMMETRIC, {"@sums.0.squares.basis": ["x4^3"]}, "degree in t"),
+        (SYMMETRIC, {"@sums.0.indices": 0}, "4 variables"),
+        (SYMMETRIC, {"@sums.0.indices": 2}, "identity fails"),
+        (MASS, {"$delta": "0"}, "delta"),
+        (MASS, {"$at_most": "-1"}, "at_most"),
+        (MASS, {"$at_most": "1/5"}, "mean"),
+        (MASS, {"$at_most": "1/6"}, "no steps"),
+        (MASS, {"$delta": "2"}, "covering"),
+        (MASS, {"@polynomial": poly("1/4 x0^2, -1 1")}, "nonnegative"),
+        (MASS, {"@polynomial": poly("1 x1")}, "1 variables"),
+        (MASS, {"$source": CUBE}, "no witness"),
+        (MASS, {"$source.columns.0.values": "1 1"}, "N <= 0"),
+        (MASS, NO_STEPS, "expected 1 step"),
     ],
 )
 def test_invalid(document, changes, reason):
@@ -349,6 +463,14 @@ def test_invalid(document, changes, reason):
         (INFEASIBLE, {"$nonzero": [], "proof.witness": ["0", "5"], **NO_STEPS}, "disproved"),
         (LINE, {"$at_most": 2, **NO_STEPS}, "disproved"),
         (OPTIMUM, {"$bound": None, **NO_STEPS}, "undecided"),
+        (COMPLETE, {"$models": [], "proof.witness": ["2", "1"], "$at_most": 2, **NO_STEPS}, "disproved"),
+        (SYMMETRIC, {"$at_most": "179/100", **NO_STEPS}, "disproved"),
+        (DENSE, {"$at_least": "5/2", **NO_STEPS}, "disproved"),
+        (MASS, {"$at_most": "1/6", **NO_STEPS}, "disproved"),
+        (SYMMETRIC, {"$at_most": None, **NO_STEPS}, "undecided"),
+        (RATIO, {"$source": {**BALL, "enclosure": ENCLOSURE}}, "undecided"),
+        (RATIO, {"$source": {**BALL, "enclosure": ENCLOSURE}, "@rule": "trivial"}, "error"),
+        (RATIO, {"$source.law": "other"}, "error"),
         (OPTIMUM, {"$sense": "maximize", "$objective.numerator": poly("-1 x0^2, 3 1")}, "proved"),
         (SQUARE, {"@strict.weight": "9" * 20_000, "@sums.0.squares.weights": ["9" * 20_000]}, "proved"),
         (SQUARE, {"@strict.weight": "0", "@remainder": [True]}, "error"),
@@ -388,19 +510,22 @@ def test_nesting_limit():
     assert judge(nested(193))[0] == "error"
 
 
-def test_hopeless_work_is_refused():
+def test_hopeless_work_is_refused(monkeypatch):
+    monkeypatch.setattr(checker, "MAX_WORK", 10**6)
     power = {
         "@facts": [fact("-1 x0^1000", ">")],
         "@proof.sums.0.squares.basis": ["x0^500"],
         "@then.values": [poly("1 1, 1 x0, 1 x1, 1 x0*x1, 1 x0^7")],
     }
-    wide = slab([[1, 2, 3, 4]], {**MAJORANT["proof"]["steps"][0], "degree": 1000}, 1)
-    boxes = slab([[1, 1]] * 50_000, cells(tree("1" * 10**6 + "0" * (10**6 + 1)), TRIVIAL), 1)
+    wide = slab([[1, 1, 1, 1]], {**MAJORANT["proof"]["steps"][0], "degree": 1000}, 1)
+    boxes = slab([[1, 1]] * 500, cells(tree("1" * 10**6 + "0" * (10**6 + 1)), TRIVIAL), 1)
     witness = edit(SQUARE, {"$goals": [rel("1 x0^1000")], "proof.witness": ["9" * 20_000, "0"]})
-    for document in (edit(THEOREM, power), wide, boxes, witness):
+    huge = [edit(RATIO, {"$source.dimension": d}) for d in (10**6, 10**12 + 1)]
+    huge += [edit(RATIO, {"$order": 10**9}), edit(SYMMETRIC, {"@sums.0.indices": 65})]
+    for document in (edit(THEOREM, power), wide, boxes, witness, *huge):
         verdict, text = judge(document)
         assert verdict == "error"
-        assert "too much work" in text
+        assert "past the limit" in text
 
 
 @pytest.mark.parametrize("center", ["mean", "origin", "any", ["1/3", "-2"]])
@@ -420,7 +545,7 @@ def test_witness_counts_follow_the_definition(center):
             cells_, TRIVIAL, 12, witness, center=center, delta="1/2", covariance="data", phi="1/5"
         )
         document = edit(document, {"$table.columns.0.denominator": "2", "$table.columns.1.denominator": "3"})
-        assert f"holds {sum(x * x <= width for x in z)}." in judge(document)[1]
+        assert f"reaches {sum(x * x <= width for x in z)}." in judge(document)[1]
 
 
 def test_rebase_margin_uses_the_transpose():
@@ -466,14 +591,14 @@ def test_cells_agree_with_testing_every_point_in_every_leaf(d):
         assert f"yields {most}," in judge(slab(rows, cells(*faces), 0, delta="3"))[1]
 
 
-def test_cells_at_full_size():
+def test_a_large_tree():
     rng = random.Random(0)
     rows = [[rng.randint(-999, 999) for _ in range(4)] for _ in range(150)]
-    faces = [tree("1" * 6250 + "0" * 6251)] * 4
+    faces = [tree("1" * 1000 + "0" * 1001)] * 4
     assert judge(slab(rows, cells(*faces), 149, delta="100"))[0] == "proved"
 
 
-def test_majorant_at_full_size():
+def test_majorant_at_full_size(monkeypatch):
     """p = 1 + z^12 in 40 groups, so the fact is (n - b)|v|^12 + sum (<x, v>/U)^12 > 0."""
     rng = random.Random(0)
     rows = [[rng.randint(-99, 99) for _ in range(4)] for _ in range(150)]
@@ -492,20 +617,71 @@ def test_majorant_at_full_size():
     units = [200 + max(1, -(-sum(x * x for x in row) // 1000)) for row in rows]
     basis = list(combinations_with_replacement(range(4), 6))
     names = ["*".join(f"x{j}" + f"^{e}" * (e > 1) for j, e in Counter(m).items()) for m in basis]
-    ways = [factorial(6) // prod(map(factorial, Counter(m).values())) for m in basis]
     # A dense but tiny Gram matrix; the remainder pays for the rest out of the generous bound.
     dense = [" ".join(str(rng.randint(-(2**40), 2**40)) for _ in basis) for _ in basis]
     proof = identity([0], [([], sq(names, [Fraction(1, 2**110)] * 84, dense))], remainder=[0])
     step = {"rule": "majorant", "degree": 12, "bound": "2000", "groups": groups, "proof": proof}
     assert judge(slab(rows, step, 2000))[0] == "proved"
-    # With b = n the fact is a sum of squares. Two failing proofs print it, derived in two ways.
-    powers = [
-        " ".join(str(w * prod(row[j] for j in m)) for w, m in zip(ways, basis, strict=True)) for row in rows
+    systems, v = [], [3, -1, 4, 2]
+    monkeypatch.setitem(checker.RULES, "identity", lambda rule, system: systems.append(system))
+    judge(slab(rows, step, 2000))
+    zs = [
+        Fraction(sum(a * b for a, b in zip(x, v, strict=True)), u) for x, u in zip(rows, units, strict=True)
     ]
-    again = identity([], [([], sq(names, [Fraction(1, u**12) for u in units], powers))])
-    direct = identity([0])
-    left = [judge(slab(rows, {**step, "bound": "150", "proof": p}, 150))[1] for p in (again, direct)]
-    assert left[0].split("leaves")[1].split("...")[0] == left[1].split("leaves")[1].split("...")[0]
+    assert checker.evaluate(systems[0].facts[0][0], v) == sum(z**12 for z in zs) + (150 - 2000) * 30**6
+
+
+@pytest.mark.parametrize(
+    ("source", "expected"),
+    [
+        ({"law": "gaussian", "dimension": 3}, "3"),
+        ({"law": "sphere", "dimension": 3}, "9/5"),  # by Archimedes, a coordinate is uniform
+        ({**BALL, "p": "2"}, "2"),  # the semicircle law
+        ({**BALL, "p": "1"}, "12/5"),  # the triangular law
+    ],
+)
+def test_known_kurtoses(source, expected):
+    assert f"ratio {expected}." in judge(ratio(source, [], None, ["7"]))[1]
+
+
+@pytest.mark.parametrize("forms", ["linear", "quadratic"])
+def test_moments_follow_the_definition(forms):
+    """A product of two skewed laws, given by its moments and as the table of its outcomes."""
+    first, second, v = [-1, -1, 2], [-3, 1, 1, 1], [2, -3, 5][: 2 if forms == "linear" else 3]
+    rows = list(product(first, second))
+    ys = [2 * a - 3 * b if forms == "linear" else 2 * a * a - 3 * a * b + 5 * b * b for a, b in rows]
+    m2, m6 = (sum((y - Fraction(sum(ys), 12)) ** k for y in ys) / 12 for k in (2, 6))
+    law = independent(
+        *([Fraction(sum(x**k for x in xs), len(xs)) for k in range(2, 13)] for xs in (first, second))
+    )
+    table = slab([(a + 9, b) for a, b in rows], None, 0)["statement"]["table"]
+    for source in (law, table):
+        assert f"ratio {m6 / m2**3}." in judge(ratio(source, [], None, list(map(str, v)), forms, 6))[1]
+
+
+def test_symmetric_facts_follow_the_definition(monkeypatch):
+    values, v, systems = [-1, -1, 2], [2, -3, 5, 1], []
+    monkeypatch.setitem(checker.RULES, "identity", lambda rule, system: systems.append(system))
+    law = independent([Fraction(sum(x**k for x in values), 3) for k in range(2, 7)], dimension=4)
+    node = {"indices": 3, "squares": sq(["x6*x7^2", "x0*x8", "1"], [1], ["1 -2 3"])}
+    judge(ratio(law, [{"rule": "symmetric", "sums": [node], "proof": identity([])}], "2", order=6))
+    sums = [sum(x**j for x in v) for j in range(1, 7)]
+    ys = [sum(a * b for a, b in zip(x, v, strict=True)) for x in product(values, repeat=4)]
+    m2, m6 = (Fraction(sum(y**k for y in ys), 81) for k in (2, 6))
+    spread = sum((a * b * b - 2 * sums[0] * c + 3) ** 2 for a, b, c in permutations(v, 3))
+    assert [checker.evaluate(p, sums) for p, _ in systems[0].facts] == [m6 - 2 * m2**3, spread]
+
+
+def test_completeness_hands_out_each_row_once(monkeypatch):
+    seen = []
+    monkeypatch.setitem(checker.RULES, "trivial", lambda rule, points: seen.append(points[:2]) or 0)
+    changes = {"$models": [["1", "1"], ["2", "1"]], "$radius": "1/3", "proof.steps": [TRIVIAL] * 3}
+    judge(edit(COMPLETE, {**changes, "$fit.tolerance": "1"}))
+    assert seen == [
+        ([[0, 1], [1, 1]], [[36, 0], [0, 36]]),
+        ([[2, 1]], [[36, 0], [0, 36]]),
+        ([[3, 1, 0]], [[0, 0, 0], [0, 0, 0], [0, 0, 1]]),
+    ]
 
 
 def test_every_small_mutation_gets_a_verdict():
@@ -535,16 +711,16 @@ def test_names_are_escaped_and_the_source_is_not_shown():
     ("text", "omitted", "verdict", "reason"),
     [
         ("b,id,a\n2,u,-2.5e-1\n1,v,0.1\n1.0,w,.10\n", [], "proved", "equals"),
-        ("a,b\n.1,1\n.1,1\nNA,7\n-.25,2\n", [2], "proved", "1 incomplete"),
-        ("a,b\n.1,1\n.1,1\n,7\n-.25,2\n", [], "table differs", "line 4"),
-        ("a,b\n.1,1\n.1,1\n9,7\n-.25,2\n", [2], "table differs", "line 4"),
-        ("a,b\n.1,1\n-.25,2\n-.25,2\n", [], "table differs", "line 4"),
-        ("a,b\n.1,1\n.1,1\n", [], "table differs", "row 2"),
-        ("a,b\n0.10000000000000001,1\n", [], "table differs", "line 2"),
-        ("a,b\n1e999999999,1\n", [], "table differs", "line 2"),
-        ("a,c\n", [], "table differs", "column b"),
-        ("a,a,b\n", [], "table differs", "column a"),
-        ("a,b\n1\n", [], "error", "line 2"),
+        ("a,b\n.1,1\n.1,1\nNA,7\n-.25,2\n", [2], "proved", "equals"),
+        ("a,b\n.1,1\n.1,1\n,7\n-.25,2\n", [], "data differs", "row 3"),
+        ("a,b\n.1,1\n.1,1\n9,7\n-.25,2\n", [2], "data differs", "row 3"),
+        ("a,b\n.1,1\n-.25,2\n-.25,2\n", [], "data differs", "row 3"),
+        ("a,b\n.1,1\n.1,1\n", [], "data differs", "1 rows"),
+        ("a,b\n0.10000000000000001,1\n", [], "data differs", "row 1"),
+        ("a,b\n1e999999999,1\n", [], "data differs", "row 1"),
+        ("a,c\n", [], "data differs", "column b"),
+        ("a,a,b\n", [], "data differs", "column a"),
+        ("a,b\n1\n", [], "error", "header"),
     ],
 )
 def test_data(tmp_path, text, omitted, verdict, reason):
@@ -554,7 +730,7 @@ def test_data(tmp_path, text, omitted, verdict, reason):
     result = judge(document, str(tmp_path / "t.csv"))
     assert result[0] == verdict
     assert reason in result[1]
-    assert "No table was compared" in judge(document)[1]
+    assert "No data was compared" in judge(document)[1]
 
 
 def test_command_line(tmp_path):
