@@ -33,7 +33,7 @@ Fact = tuple["Poly", str]
 Say = Callable[[str], None]  # takes one line of the printed statement
 
 EXIT = {"proved": 0, "disproved": 1, "invalid": 1, "data differs": 1, "error": 2, "undecided": 3}
-MAX_WORK = 200_000_000  # for one file, very roughly in microseconds; raise it if you are patient
+MAX_WORK = 100_000_000  # for one file, very roughly in microseconds; raise it if you are patient
 work_done = 0
 
 
@@ -243,7 +243,7 @@ statement  kind:'mass' {MOMENTS} delta:rational shift:rational at_most:rational
 box        rule:'box' polynomial:polynomial nonnegative:refutation covering:refutation mean:moment
 """
 JSON_TYPES = {"string": str, "boolean": bool, "null": type(None), "unread": list, "polynomial": dict}
-FACTOR = r"x(0|[1-9][0-9]*+)(?:\^([2-9]|[1-9][0-9]++))?"
+FACTOR = r"x(0|[1-9][0-9]*+)(?:\^([1-9][0-9]++|[2-9]))?"  # the longer exponent first, for findall
 PATTERNS = {
     "rational": r"-?[0-9]++(?:/0*+[1-9][0-9]*+)?",
     "integers": r"(?:-?[0-9]++(?: -?[0-9]++)*+)?",
@@ -513,6 +513,7 @@ def majorant(rule: Node, points: Points) -> int:
     must(rule.degree % 2 == 0, "the degree is odd")
     must(rule.bound >= 0, "the bound is negative")
     limit(rule.degree, 1000, "the degree")
+    spend(10 * comb(d + rule.degree, d))
     groups = []
     for group in rule.groups:
         must(group.unit > 0, "a unit is not positive")
@@ -627,6 +628,7 @@ class Source:
         if not self.law:
             images = dots(self.rows, list(zip(*a, strict=True)))
             return [power_sum(images, [Fraction(1, len(images))] * len(images), len(u), k) for k in orders]
+        spend(20 * len(a) * comb(len(u) + self.order // 2, len(u)))
         v, found = [combine(row, u) for row in a], [poly(int(k == 0)) for k in orders]
         if self.linear:  # the binomial theorem, one coordinate at a time
             for i, vi in enumerate(v):
@@ -670,6 +672,7 @@ def direct(rule: Node, source: Source, c: dict[int, Number], unit: bool) -> None
 def symmetric(rule: Node, source: Source, c: dict[int, Number], unit: bool) -> None:
     must(source.linear and source.law and len(source.lists) <= 1, "the source is not symmetric and linear")
     size, m = max(source.order, 4), source.m
+    spend(2 ** isqrt(7 * size))  # about the number of partitions
     p, kappa, b = [poly(source.d), *variables(size)], [0], [poly(1)]
     for n in range(1, source.order + 1):
         kappa.append(m(n) - sum(comb(n - 1, j - 1) * kappa[j] * m(n - j) for j in range(1, n)))

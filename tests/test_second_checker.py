@@ -499,6 +499,12 @@ def test_unreadable_json():
         assert judge(data)[0] == "error"
 
 
+@pytest.mark.parametrize("exponent", [2, 9, 10, 20, 99, 500, 1000])
+def test_exponents_are_read_whole(exponent):
+    changes = {"$objective.numerator": poly(f"1 x0^{exponent}*x1"), "proof.witness": ["2", "3"]}
+    assert f"it is {2**exponent * 3}." in judge(edit(OPTIMUM, {**changes, "$bound": None, **NO_STEPS}))[1]
+
+
 def test_nesting_limit():
     def nested(levels):
         step = AM_GM_STEP
