@@ -57,15 +57,11 @@ def _deepest(layout: Layout, solver: str | None, deadline: float) -> _Deepest:
 
 
 class ExactSearch:
-    """Looks for an exact solution. After a failure, `moments` holds the dual that blocked it, if any.
-
-    `narrow` then says whether the program looked feasible, but too narrowly to round.
-    """
+    """Looks for an exact solution. After a failure, `narrow` says whether the program looked feasible."""
 
     def __init__(self, program: Program, solver: str | None = None, deadline: float = inf) -> None:
         self._program, self._solver, self._deadline = program, solver, deadline
-        self._solves = 0
-        self.moments: list[Moments] | None = None
+        self.solves = 0
         self.narrow = False
 
     def pieces(self, scales: Sequence[Floats] | None = None) -> list[Piece]:
@@ -79,29 +75,39 @@ class ExactSearch:
             pieces.insert(0, Piece(-1, Block([one], one), nearest_power(np.array([size**-0.5]))))
         return pieces
 
-    def run(self, pieces: list[Piece] | None = None, needed: Sequence[int] = ()) -> ExactSolution | None:
-        """Search within `pieces`. One of the blocks `needed`, if any are named, must not vanish."""
+    def run(self, pieces: list[Piece] | None = None, *needed: Sequence[int]) -> ExactSolution | None:
+        """Search within `pieces`. In each group of blocks that is `needed`, one must not vanish."""
         pieces = self.pieces() if pieces is None else pieces
-        self._needed = {-1} if pieces and pieces[0].origin < 0 else set(needed) or {p.origin for p in pieces}
-        return self._descend(Layout(self._program.constants, self._program.scalars, pieces))
+        constant = pieces and pieces[0].origin < 0
+        self._needed = [{-1} if constant else {piece.origin for piece in pieces}, *map(set, needed)]
+        return self._descend(Layout(self._program, pieces))
+
+    def blocking_moments(self) -> list[Moments] | None:
+        """Functionals that are positive on the constants and on every block, and 0 on the scalars.
+
+        They show, in floating point, that the program has no solution.
+        """
+        layout = Layout(self._program, self.pieces())
+        found = _deepest(layout, self._solver, self._deadline)
+        if not -inf < found.depth < -10 * found.error:
+            return None
+        shape = len(layout.constants), self._program.ring.nvars()
+        return layout.rows.moments(found.dual / layout.lengths, *shape)
 
     def _descend(self, layout: Layout) -> ExactSolution | None:
         layout = layout.pruned()
-        if not any(piece.origin in self._needed for piece in layout.pieces):
+        if any(group.isdisjoint(piece.origin for piece in layout.pieces) for group in self._needed):
             return None
-        self._solves += 1
+        self.solves += 1
         found = _deepest(layout, self._solver, self._deadline)
         if found.depth > found.error / 10 and (solution := round_point(layout, found.x)):
             return solution
         if found.depth < -10 * found.error - 1e-10:
-            if self._solves == 1:
-                shape = len(layout.constants), self._program.ring.nvars()
-                self.moments = layout.rows.moments(found.dual / layout.lengths, *shape)
             return None
         self.narrow = True
         noise = max(abs(found.depth), found.error / layout.identity.sum(), 1e-15)
         for face in smaller_faces(layout.pieces, layout.grams(found.x), noise):
-            if self._solves >= _SOLVES or time.monotonic() > self._deadline:
+            if self.solves >= _SOLVES or time.monotonic() > self._deadline:
                 break
             if solution := self._descend(layout.with_pieces(face)):
                 return solution

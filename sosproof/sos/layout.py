@@ -5,6 +5,7 @@ The constants become one more block, of side 1, so a solution is any nonzero x i
 
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import pairwise
 
 import numpy as np
 from flint import fmpq
@@ -13,7 +14,7 @@ from scipy import sparse
 from sosproof.kernel.polynomial import Poly
 from sosproof.sos.conic import ConicProblem, Floats, pack, packed_length, triangle, unpack
 from sosproof.sos.gram import combination
-from sosproof.sos.program import Block, Rows, Scalar, block_triplets, scalar_triplets, side_by_side
+from sosproof.sos.program import Block, Program, Rows, Scalar, block_triplets, scalar_triplets, side_by_side
 
 
 @dataclass(frozen=True)
@@ -49,10 +50,11 @@ def nearest_power(values: Floats) -> Floats:
 class Layout:
     """`matrix` has a column for each scalar, then for each packed Gram entry, and rows of length 1."""
 
-    def __init__(self, constants: list[Poly], scalars: list[Scalar], pieces: list[Piece]) -> None:
-        self.constants, self.scalars = constants, scalars
+    def __init__(self, program: Program, pieces: list[Piece]) -> None:
+        constants, scalars = program.constants, program.scalars
+        self.program, self.constants, self.scalars = program, constants, scalars
         self.pieces = [piece for piece in pieces if piece.side]
-        self.rows = Rows()
+        self.rows = Rows(program.fold)
         parts = [scalar_triplets(scalar, self.rows) for scalar in scalars]
         parts += [
             block_triplets(piece.block, self.rows)
@@ -63,7 +65,7 @@ class Layout:
         widths = [1] * len(scalars) + [packed_length(piece.side) for piece in self.pieces]
         self.starts = np.cumsum([0, *widths])[len(scalars) :]
         units = [
-            nearest_power(1 / np.abs(part[2]).max(keepdims=True, initial=1e-300))
+            nearest_power(1 / np.array([np.abs(part[2]).max(initial=0) or 1]))
             for part in parts[: len(scalars)]
         ]
         for piece in self.pieces:
@@ -80,14 +82,14 @@ class Layout:
         self.matrix = matrix
 
     def with_pieces(self, pieces: list[Piece]) -> "Layout":
-        return Layout(self.constants, self.scalars, pieces)
+        return Layout(self.program, pieces)
 
     @cached_property
     def identity(self) -> Floats:
         return np.concatenate([np.zeros(len(self.scalars)), *(pack(np.eye(p.side)) for p in self.pieces)])
 
     def grams(self, x: Floats) -> list[Floats]:
-        return [unpack(x[start:stop]) for start, stop in zip(self.starts, self.starts[1:], strict=False)]
+        return [unpack(x[start:stop]) for start, stop in pairwise(self.starts)]
 
     def deepest(self) -> ConicProblem:
         """Maximise t, entry 0, such that x = z + t·I has mean eigenvalue 1. The rest of the entries are z."""
@@ -135,5 +137,5 @@ class Layout:
             alive[left[doomed]] = False
         if alive.all():
             return self
-        kept = [np.flatnonzero(alive[a:b]).tolist() for a, b in zip(firsts, firsts[1:], strict=False)]
+        kept = [np.flatnonzero(alive[a:b]).tolist() for a, b in pairwise(firsts)]
         return self.with_pieces([piece.keeping(k) for piece, k in zip(self.pieces, kept, strict=True)])

@@ -3,18 +3,18 @@
 Each identity reads   constant + Σ (bᵀ G b) · times + Σ scalar · polynomial = 0,   with every G ⪰ 0.
 That is the shape of the kernel's `identity` rule, whose strict term is the constant:
 
-    program = Program(-f)                         # f ≥ 0 given g ≥ 0 (fact 0), h = 0 (fact 1), −f > 0 (fact 2)
+    program = Program(-f)                 # f ≥ 0 given g ≥ 0 (fact 0), h = 0 (fact 1), −f > 0 (fact 2)
     program.add_squares(basis)
     program.add_squares(smaller_basis, g, facts=[0])
     program.add_multiple(monomials, h, fact=1)
-    exact = solve_exactly(program)                # in sosproof.sos.exact
+    exact = solve_exactly(program)        # in sosproof.sos.exact
     proof = exact.identity_json(strict=[2])
 
 To optimise, add a scalar with a cost and call `solve`. An optimal Gram matrix is singular, so then choose a
 rational bound just beyond the optimum, and solve the program with that bound exactly.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from math import inf
 from typing import Any
@@ -28,6 +28,7 @@ from sosproof.sos.conic import ConicProblem, ConicSolution, Floats, Outcome, tri
 from sosproof.sos.monomials import packed_terms, unpacked
 
 Moments = dict[Exponents, float]
+Fold = Callable[[int], int]
 
 
 @dataclass(frozen=True)
@@ -68,15 +69,24 @@ class Solution:
 
 @dataclass
 class Rows:
-    """Numbers the equations, one for each identity and packed monomial, as they appear."""
+    """Numbers the equations, one for each identity and packed monomial, as they appear.
 
+    Monomials that `fold` sends to the same one share an equation: only their coefficients' sum must vanish.
+    """
+
+    fold: Fold | None = None
     places: dict[tuple[int, int], int] = field(default_factory=dict)
 
     def of(self, identity: int, key: int) -> int:
-        return self.places.setdefault((identity, key), len(self.places))
+        return self.places.setdefault((identity, self.fold(key) if self.fold else key), len(self.places))
 
     def entries(self, polynomials: Mapping[int, Poly]) -> dict[int, Any]:
-        return {self.of(k, m): c for k, p in polynomials.items() for m, c in packed_terms(p).items()}
+        found: dict[int, Any] = {}
+        for identity, polynomial in polynomials.items():
+            for key, coefficient in packed_terms(polynomial).items():
+                row = self.of(identity, key)
+                found[row] = found[row] + coefficient if row in found else coefficient
+        return found
 
     def moments(self, dual: Floats, identities: int, variables: int) -> list[Moments]:
         moments: list[Moments] = [{} for _ in range(identities)]
@@ -141,6 +151,7 @@ class Program:
         self.constants = list(constants)
         self.blocks: list[Block] = []
         self.scalars: list[Scalar] = []
+        self.fold: Fold | None = None
 
     def add_squares(
         self, basis: Sequence[Poly], times: Poly = None, facts: Sequence[int] = (), identity: int = 0
@@ -164,7 +175,7 @@ class Program:
 
     def conic(self) -> tuple[ConicProblem, Rows]:
         """The scalars are the free entries, and the blocks follow in order."""
-        rows = Rows()
+        rows = Rows(self.fold)
         constants = rows.entries(dict(enumerate(self.constants)))
         parts = [scalar_triplets(scalar, rows) for scalar in self.scalars]
         parts += [block_triplets(block, rows) for block in self.blocks]

@@ -1,0 +1,183 @@
+"""Climbing through the relaxations of one case."""
+
+from collections.abc import Callable, Generator, Iterator
+from dataclasses import replace
+from itertools import count
+from math import comb
+
+from flint import fmpq
+
+from sosproof.kernel import limits
+from sosproof.prover import conclusion
+from sosproof.prover.cases import Case, leveller
+from sosproof.prover.points import Terrain
+from sosproof.prover.proofs import Identity, Proof
+from sosproof.prover.racing import Effort, Search, race
+from sosproof.prover.relaxation import Relaxation, Rung, Structure, Term, value_of
+from sosproof.sos.dense import DenseBlock
+from sosproof.sos.exact import ExactSearch
+from sosproof.sos.gram import SquareSum
+from sosproof.sos.monomials import monomials
+from sosproof.sos.program import Program
+
+_MOST_MONOMIALS = 3_000
+_MOST_SECONDS = 600
+_EXTRA_DEGREES = 12
+_DENSE_SIDE = 15
+_MANY = 99
+
+
+class Ladder:
+    """`finish` goes on with the case where a multiplier vanishes. It is None if that is not allowed."""
+
+    def __init__(self, case: Case, effort: Effort, finish: Callable[[Case], Search[Proof]] | None) -> None:
+        self._case, self._effort, self._finish = case, effort, finish
+        self._structure, self._terrain = Structure(case), Terrain(case, effort.seed)
+        self._seen: set[object] = set()
+        self._explored = 0
+        self.is_false = False
+
+    def search(self) -> Search[Proof]:
+        case = self._case
+        if proof := (yield from self._dense()):
+            return proof
+        if case.target is not None:
+            yield 1e-3 + 2e-5 * len(case.target.polynomial)
+            grid = self._terrain.grid
+            self._structure.zeros.add(point for value, error, point in grid if abs(value) <= error)
+            self.is_false = any(value < -error and case.is_met_at(point) for value, error, point in grid[:60])
+        return (yield from race((handicap, self._climb(rung)) for handicap, rung in self._families()))
+
+    def _families(self) -> Iterator[tuple[float, Rung]]:
+        case, structure = self._case, self._structure
+        lowest = case.target.degree if case.target else min((k.degree for k in case.constraints), default=0)
+        plain, products = Rung(lowest), Rung(lowest, _MANY)
+        if self._effort.static:
+            yield from [(1, plain), (2, products), (2, replace(products, multiplier="unknown"))][: 3 if case.target else 2]
+            return
+        if case.target and len(case.variables) > 3:
+            if len(structure.cliques) > 1:
+                yield 1, replace(plain, sparsity="variables")
+            if comb(len(case.variables) + lowest // 2, lowest // 2) > 30:
+                yield 2, replace(plain, sparsity="terms")
+        if case.target and case.inequalities and not case.homogeneous and not case.equations:
+            yield 2, replace(plain, sparsity="degrees")
+        if not (structure.is_orthant and case.homogeneous):
+            yield 1, plain
+        yield 1, products
+        if case.target and case.variables:
+            bounded = all(j in side for side in case.bounds for j in case.variables)
+            if not bounded and (case.homogeneous or not case.hypotheses or structure.is_orthant):
+                yield 1.5, replace(products, multiplier="fixed")
+            yield 3, replace(products, multiplier="unknown")
+
+    def _climb(self, first: Rung) -> Search[Proof]:
+        case, effort = self._case, self._effort
+        top = max(known.degree for known in case.facts) if case.facts else 0
+        highest = min(top + _EXTRA_DEGREES if effort.degree is None else effort.degree, limits.DEGREE)
+        if first.multiplier == "one" and case.target and (case.homogeneous or not case.hypotheses):
+            highest = min(highest, first.degree) if case.target.is_strict or case.homogeneous else highest
+        width = max(map(len, self._structure.cliques)) if first.sparsity == "variables" else len(case.variables)
+        for degree in count(first.degree + (first.multiplier != "one")):
+            side = comb(width + degree // 2 - case.homogeneous, degree // 2) if width else 1
+            if degree > highest or side > _MOST_MONOMIALS * (1 + 9 * (not case.hypotheses)) or self.is_false:
+                break
+            if degree % 2 and not any(known.degree % 2 for known in case.hypotheses if known.is_inequality):
+                if not (case.equations or (case.target and case.target.degree % 2)):
+                    continue
+            factors = min(first.factors, len(case.inequalities), 8)
+            yield 2e-4 + 2e-6 * side * (2**factors + len(case.inequalities)) * (1 + side * (first.sparsity == "terms") / 4)
+            if proof := (yield from self._attempt(replace(first, degree=degree))):
+                return proof
+            if first.sparsity in ("terms", "degrees") and degree > first.degree:
+                break
+        return None
+
+    def _attempt(self, rung: Rung) -> Search[Proof]:
+        case, structure, target = self._case, self._structure, self._case.target
+        multiplier: list[Term] | None = None
+        if target and rung.multiplier == "one":
+            multiplier = [Term((), SquareSum([case.ring.constant(1)], [fmpq(1)], [[1]]))]
+        elif target and rung.multiplier == "fixed":
+            if (multiplier := structure.fixed_multiplier(rung.degree - target.degree)) is None:
+                return None
+        relaxation = Relaxation(structure, rung, multiplier and value_of(multiplier))
+        signature, cost = (relaxation.signature(), rung.multiplier), relaxation.cost()
+        if signature in self._seen or cost > _MOST_SECONDS:
+            return None
+        self._seen.add(signature)
+        while True:
+            yield cost
+            if self.is_false:
+                return None
+            self._effort.note(_described(rung), rung.degree)
+            proof, search = yield from self._solve(relaxation, multiplier)
+            if proof or not search.narrow:
+                return proof
+            yield cost * (search.solves - 1)
+            if not (yield from self._explore()):
+                return None
+
+    def _solve(self, relaxation: Relaxation, multiplier: list[Term] | None) -> Generator[float, None, tuple[Proof | None, ExactSearch]]:
+        case, target = self._case, self._case.target
+        unit = self._structure.units[target] if target else 1
+        constant = target.polynomial * unit * relaxation.multiplier if target and multiplier else case.ring.constant(0)
+        program = Program(constant)
+        relaxation.add_to(program)
+        may_vanish = self._finish is not None and target is not None and target.is_strict
+        needed = relaxation.strict_blocks + relaxation.target_blocks * may_vanish
+        search = ExactSearch(program, self._effort.solver, self._effort.deadline)
+        solution = search.run(None, *([] if target and target.is_strict and multiplier else [needed]))
+        if solution is None or (parts := relaxation.parts(solution)) is None:
+            return None, search
+        if target and multiplier:
+            parts = conclusion.with_multiplier(parts, multiplier, target, unit * max(len(relaxation.group), 1))
+        proof = conclusion.refutation(parts, case)
+        if proof is None and target and self._finish:
+            proof = yield from self._finish(conclusion.degenerate(parts, case, target))
+        return proof, search
+
+    def _explore(self) -> Search[bool]:
+        """Look for equality cases numerically. Returns whether there is a new one."""
+        terrain = self._terrain
+        if self._explored >= 2 or self._case.target is None:
+            return False
+        self._explored += 1
+        starts = 24 * self._explored if terrain.effort(24) < 1 else 2
+        yield terrain.effort(starts)
+        found = False
+        for value, size, x in terrain.minima(terrain.starts(starts))[:16]:
+            if value < -1e-6 * size:
+                self.is_false |= any(map(self._case.is_met_at, terrain.approximations(x)))
+            elif value < 1e-7 * size + 1e-12:
+                found |= self._structure.zeros.add(p for p in terrain.roundings(x) if max(v.q for v in p) < 1000)
+        return found and not self.is_false
+
+    def _dense(self) -> Search[Proof]:
+        """A large polynomial with slack needs no solver."""
+        case, target = self._case, self._case.target
+        if target is None or target.degree % 2 or not target.is_strict or self._effort.solver:
+            return None
+        half, size = target.degree // 2, len(case.variables)
+        side = comb(size + half - case.homogeneous, half)
+        every = comb(size + target.degree - case.homogeneous, target.degree)
+        if not _DENSE_SIDE <= side <= _MOST_MONOMIALS or len(target.polynomial) < every // 4:
+            return None
+        if target.degree > (self._effort.degree or target.degree):
+            return None
+        yield 1e-6 * side**2
+        self._effort.note("one large sum of squares", target.degree)
+        block = DenseBlock(monomials(case.ring.nvars(), range(half * case.homogeneous, half + 1), case.variables))
+        unit = leveller(target.polynomial)
+        wanted = block.vector(target.polynomial * -unit)
+        gram = None if wanted is None else block.interior_gram(wanted, deadline=self._effort.deadline)
+        stored = None if gram is None or wanted is None else block.round(gram, wanted, 1 / unit)
+        return None if stored is None else Identity([target], [((), stored)], remainder=[0])
+
+
+def _described(rung: Rung) -> str:
+    if rung.multiplier != "one":
+        return "a denominator"
+    if rung.sparsity != "none":
+        return "sparse sums of squares"
+    return "products of hypotheses" if rung.factors > 1 else "sums of squares"

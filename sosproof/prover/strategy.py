@@ -1,0 +1,130 @@
+"""The search for a refutation: simplify, then race the ways of putting the case against each other."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+
+from sosproof.prover import coordinates, equations, splits
+from sosproof.prover.cases import Case, is_homogeneous
+from sosproof.prover.coordinates import Change
+from sosproof.prover.ladder import Ladder
+from sosproof.prover.proofs import Identity, Known, Proof, denial_of, times
+from sosproof.prover.racing import Effort, Search, race, within
+from sosproof.prover.simplify import connected, contradiction, simplified
+
+_SIGN_SECONDS = 0.15
+_MOST_SPLITS = 12
+
+
+@dataclass(frozen=True)
+class Strategy:
+    """Counts the steps on the way to a case that could otherwise be repeated for ever."""
+
+    effort: Effort
+    changes: int = 0
+    orders: int = 0
+    halvings: int = 0
+    denominators: int = 0
+
+    def refute(self, case: Case) -> Search[Proof]:
+        if self.effort.static:
+            return (yield from Ladder(case, self.effort, None).search())
+        easier = yield from self.simplify(case)
+        return (yield from self.refute_simplified(easier)) if isinstance(easier, Case) else easier
+
+    def simplify(self, case: Case) -> Search[Case | Proof]:
+        return simplified(case, lambda sign: within(_SIGN_SECONDS, self.refute(sign)))
+
+    def refute_simplified(self, case: Case) -> Search[Proof]:
+        near = connected(case)
+        entrants = [(1.0, self._reformulated(near))]
+        if len(near.hypotheses) < len(case.hypotheses):
+            apart = Case(case.ring, tuple(k for k in case.hypotheses if k not in near.hypotheses))
+            entrants.append((10, within(1, self.refute(apart))))
+        if near.target and not near.homogeneous and is_homogeneous(near.target.polynomial):
+            cone = near.replacing(known for known in near.hypotheses if is_homogeneous(known.polynomial))
+            entrants.append((3, self._reformulated(cone)))
+        elif near.target and len(plain := list(near.signs.values())) < len(near.constraints) - 1:
+            entrants.append((8, self._reformulated(near.replacing(plain))))
+        return (yield from race(entrants))
+
+    def _reformulated(self, case: Case) -> Search[Proof]:
+        """Take the steps that lose nothing, and race what is left."""
+        linear = any(known.degree == 1 for known in case.equations)
+        if self.changes < 3 and (change := coordinates.to_orthant(case)):
+            return (yield from race([(1, self._changed(change)), (4, self._as_it_is(case))]))
+        if not case.equations:
+            if self.changes < 3 and (change := coordinates.to_unit_box(case)):
+                return (yield from self._changed(change))
+            return (yield from self._as_it_is(case))
+        yield 1e-3
+        signed = all(j in case.signs for j in case.variables)
+        fixed = any(known.degree == 1 and len(known.polynomial.degrees()) - known.polynomial.degrees().count(0) == 1 for known in case.equations)
+        homogeneous = equations.homogenised(case) if not fixed and (signed or not linear) else None
+        if homogeneous and linear:
+            return (yield from self.refute(homogeneous))
+        smaller = equations.eliminated(case)
+        if smaller and linear and (fixed or not signed):
+            return (yield from self.refute(smaller))
+        entrants = [(1.0, self.refute(other)) for other in (homogeneous, smaller) if other]
+        return (yield from race([*entrants, (1 + len(entrants) / 2, self._as_it_is(case))]))
+
+    def _changed(self, change: Change) -> Search[Proof]:
+        yield 1e-3
+        proof = yield from replace(self, changes=self.changes + 1).refute(change.case)
+        return proof and change.back(proof)
+
+    def _lazily_changed(self, make: Callable[[], Change | None]) -> Search[Proof]:
+        yield 2e-3
+        change = make()
+        return change and (yield from self._changed(change))
+
+    def _as_it_is(self, case: Case) -> Search[Proof]:
+        deeper = replace(self, denominators=self.denominators + 1)
+        ladder = Ladder(case, self.effort, deeper.refute if self.denominators < 3 else None)
+        search = race([(1, ladder.search()), *self._splits(case)])
+        try:
+            while not ladder.is_false:
+                yield next(search)
+        except StopIteration as stop:
+            return stop.value  # type: ignore[no-any-return]
+        return None
+
+    def _splits(self, case: Case) -> Iterator[tuple[float, Search[Proof]]]:
+        if self.changes < 2:
+            yield 1, self._lazily_changed(lambda: None if all(case.bounds) else coordinates.balanced(case))
+        yield 2, self._after(0.02, "a split on the ends of an interval", splits.by_ends(case, self.refute))
+        if self.orders < 2 and not self.denominators:
+            ordered = replace(self, orders=self.orders + 1)
+            yield 2 + 6 * self.orders, self._after(0.05, "a split on the order of the variables", splits.by_order(case, ordered.refute))
+        if self.halvings < _MOST_SPLITS:
+            halved = replace(self, halvings=self.halvings + 1, changes=0)
+            yield 2, self._after(0.2, "halving the box", splits.by_halves(case, self.halvings, halved.refute))
+
+    def _after(self, delay: float, method: str, search: Search[Proof]) -> Search[Proof]:
+        """A split makes a longer proof, so a single identity gets a start on it."""
+        yield delay
+        try:
+            cost = next(search)
+        except StopIteration as stop:
+            return stop.value  # type: ignore[no-any-return]
+        self.effort.note(method)
+        yield cost
+        return (yield from search)
+
+    def refute_denial(self, hypotheses: Case, denial: Known) -> Search[Proof]:
+        """Refute the hypotheses with the denial of a goal."""
+        if denial.is_inequality:
+            return (yield from self.refute(Case(hypotheses.ring, hypotheses.hypotheses, denial)))
+        case = hypotheses.assuming(denial)
+        if denial.relation == "=" or self.effort.static:
+            return (yield from self.refute(case))
+        return contradiction(case) or (yield from self._both_sides(hypotheses, denial))
+
+    def _both_sides(self, hypotheses: Case, nonzero: Known) -> Search[Proof]:
+        sides = []
+        for polynomial in (nonzero.polynomial, -nonzero.polynomial):
+            denial = denial_of(polynomial, ">=")
+            if (proof := (yield from self.refute_denial(hypotheses, denial))) is None:
+                return None
+            sides.append(Known(polynomial, ">=", denial, proof))
+        return Identity([nonzero], [times(1, *sides)])
