@@ -868,6 +868,8 @@ def open_source(s: Node, forms: str, order: int, say: Say) -> Source:
     source = Source(s, forms, order)
     law = ", ".join(f"{key} = {show(x)}" for key, x in vars(s.source).items() if key != "at" and x)
     say(f"x is drawn from: {law}." if source.law else "x is a random row, less the mean of the rows.")
+    if source.lists:
+        say("Its coordinates are independent, with mean 0 and the listed moments of order 2, 3, ...")
     say("y = <x, v>" if source.linear else "y = the sum over i <= j of v_ij (x_i x_j - E x_i x_j)")
     say("for every real v." if s.dense is None else f"ONLY for the v with sum v_i^4 <= {s.dense} |v|^4.")
     return source
@@ -926,7 +928,8 @@ KINDS = {  # the function that checks each kind, and the shape of its steps
 def compare(table: Node, path: str) -> None:
     """The CSV's rows must be the table's, in any order. Only rows that lack a value may be omitted."""
     with open(path, encoding="utf-8-sig", newline="") as file:
-        header, *records = [[cell.strip() for cell in row] for row in csv.reader(file, strict=True) if row]
+        lines = [[cell.strip() for cell in row] for row in csv.reader(file, strict=True) if row]
+    header, *records = lines or [[]]
     must(all(len(row) == len(header) for row in records), "a CSV row is not as long as the header", "error")
     names = [c.name for c in table.columns]
     for name in names:
@@ -994,7 +997,9 @@ def exit_status(data: bytes) -> int:
 def main(argv: Sequence[str] | None = None) -> int:
     parser = argparse.ArgumentParser(description="Check a sosproof certificate exactly.")
     parser.add_argument("certificate", metavar="CERT", help="JSON, gzipped if the name ends in .gz")
-    parser.add_argument("--data", metavar="TABLE.csv", help="compare the certificate's table with this file")
+    parser.add_argument(
+        "--data", metavar="TABLE.csv", help="compare the table with this comma-separated file"
+    )
     args = parser.parse_args(argv)
     try:
         verdict, lines = judge(args.certificate, args.data)

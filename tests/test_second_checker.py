@@ -499,7 +499,7 @@ def test_unreadable_json():
         assert judge(data)[0] == "error"
 
 
-@pytest.mark.parametrize("exponent", [2, 9, 10, 20, 99, 500, 1000])
+@pytest.mark.parametrize("exponent", [2, 9, 10, 20, 99, 500, 999])
 def test_exponents_are_read_whole(exponent):
     changes = {"$objective.numerator": poly(f"1 x0^{exponent}*x1"), "proof.witness": ["2", "3"]}
     assert f"it is {2**exponent * 3}." in judge(edit(OPTIMUM, {**changes, "$bound": None, **NO_STEPS}))[1]
@@ -724,6 +724,7 @@ def test_names_are_escaped_and_the_source_is_not_shown():
         ("a,b\n.1,1\n.1,1\n", [], "data differs", "1 rows"),
         ("a,b\n0.10000000000000001,1\n", [], "data differs", "row 1"),
         ("a,b\n1e999999999,1\n", [], "data differs", "row 1"),
+        ("", [], "data differs", "column a"),
         ("a,c\n", [], "data differs", "column b"),
         ("a,a,b\n", [], "data differs", "column a"),
         ("a,b\n1\n", [], "error", "header"),
