@@ -10,11 +10,20 @@ __version__ = "0.1.0"
 if TYPE_CHECKING:
     from sosproof.api.audit import audit as audit
     from sosproof.api.certify import certify as certify
+    from sosproof.api.cluster import cluster as cluster
     from sosproof.api.expand import expand as expand
     from sosproof.api.hypercontractive import hypercontractive as hypercontractive
     from sosproof.api.hypercontractive import moment_bounds as moment_bounds
     from sosproof.api.mass import certify_mass as certify_mass
+    from sosproof.api.regress import regress as regress
+    from sosproof.api.prove import maximize as maximize
+    from sosproof.api.prove import minimize as minimize
+    from sosproof.api.prove import prove as prove
+    from sosproof.api.prove import refute as refute
+    from sosproof.api.prove import round_solution as round_solution
+    from sosproof.api.show import show as show
     from sosproof.api.verify import verify as verify
+    from sosproof.inputs.symbolic import unknown_polynomial as unknown_polynomial
     from sosproof.kernel.errors import InputError as InputError
     from sosproof.kernel.errors import InvalidCertificate as InvalidCertificate
     from sosproof.kernel.errors import LimitExceeded as LimitExceeded
@@ -22,6 +31,8 @@ if TYPE_CHECKING:
     from sosproof.sos.fixing import fix_coordinates as fix_coordinates
     from sosproof.sos.fixing import fix_scalar as fix_scalar
     from sosproof.sos.pseudo import PseudoDistribution as PseudoDistribution
+    from sosproof.theory.builder import Axioms as Axioms
+    from sosproof.theory.builder import Proof as Proof
     from sosproof.theory.laws import law as law
 
 # Each name loads on first use, so that verifying never imports a solver.
@@ -30,6 +41,13 @@ _HOMES = {
     "certify": "api.certify",
     "expand": "api.expand",
     "verify": "api.verify",
+    "prove": "api.prove",
+    "refute": "api.prove",
+    "minimize": "api.prove",
+    "maximize": "api.prove",
+    "round_solution": "api.prove",
+    "show": "api.show",
+    "unknown_polynomial": "inputs.symbolic",
     "PseudoDistribution": "sos.pseudo",
     "fix_scalar": "sos.fixing",
     "fix_coordinates": "sos.fixing",
@@ -37,6 +55,10 @@ _HOMES = {
     "moment_bounds": "api.hypercontractive",
     "law": "theory.laws",
     "certify_mass": "api.mass",
+    "cluster": "api.cluster",
+    "regress": "api.regress",
+    "Axioms": "theory.builder",
+    "Proof": "theory.builder",
     "InputError": "kernel.errors",
     "InvalidCertificate": "kernel.errors",
     "LimitExceeded": "kernel.errors",

@@ -14,9 +14,15 @@ from sosproof import __version__
 # Each is a module of this package with a function `command`, and may set Click's `CONTEXT` settings.
 COMMANDS = (
     "certify",
+    "prove",
     "verify",
+    "show",
     "audit",
     "expand",
+    "hypercontractive",
+    "sample",
+    "cluster",
+    "regress",
 )
 
 

@@ -104,6 +104,15 @@ class Sphere:
         raised = np.array([[places[tuple(sorted((*m, j)))] for j in variables] for m in lower])
         return raised, root_multinomials(self.dimension, self.half - 1)[:, None] ** 2 / self.scales[raised]
 
+    def lifted(self, gram: Floats) -> Floats:
+        """A Gram matrix of ‖v‖² times the form that `gram` gives on the basis of one degree less."""
+        raised, _ = self._raising
+        factors = root_multinomials(self.dimension, self.half - 1)[:, None] / self.scales[raised]
+        result = np.zeros((len(self.scales), len(self.scales)))
+        for places, factor in zip(raised.T, factors.T, strict=True):
+            result[np.ix_(places, places)] += gram * np.outer(factor, factor)
+        return result
+
     def reweighted_covariances(self, state: Iterate, directions: Floats) -> Floats:
         """For each row g, Ẽ[⟨g,v⟩^(2t−2)·vvᵀ], not normalised."""
         raised, coefficients = self._raising
