@@ -12,12 +12,12 @@ OPTIONS = frozenset({"problem"})
 _MOST_TERMS = 60
 
 
-def _text(problem: Problem, polynomial: Poly) -> str:
-    return polynomial_text(polynomial, problem.variables, _MOST_TERMS)
+def _text(problem: Problem, polynomial: Poly, most_terms: int | None = _MOST_TERMS) -> str:
+    return polynomial_text(polynomial, problem.variables, most_terms)
 
 
-def quotient_text(problem: Problem, quotient: Quotient) -> str:
-    numerator = _text(problem, quotient.numerator)
+def quotient_text(problem: Problem, quotient: Quotient, most_terms: int | None = _MOST_TERMS) -> str:
+    numerator = _text(problem, quotient.numerator, most_terms)
     if not quotient.divisors:
         return numerator
     return f"({numerator})" + "".join(f" / ({_text(problem, problem.nonzero[k])})" for k in quotient.divisors)
@@ -27,37 +27,46 @@ def relation_text(problem: Problem, relation: Relation) -> str:
     return f"{quotient_text(problem, relation.quotient)} {relation.relation} 0"
 
 
-def describe(finding: Finding) -> list[str]:
-    problem: Problem = finding.statement
-    variables = listed(problem.variables) or "(no variables)"
+def _setting(problem: Problem, opening: str, unknowns: int = 0) -> list[str]:
+    variables = listed(problem.variables[: len(problem.variables) - unknowns]) or "(no variables)"
     hypotheses = [f"  {relation_text(problem, given)}" for given in problem.given]
-    hypotheses += [
-        f"  {_text(problem, divisor)} != 0   (a divisor, assumed nonzero)" for divisor in problem.nonzero
-    ]
-    opening = "It is false that, for" if finding.status == "disproved" else "For"
-    lines = [f"{opening} all real {variables}{' with' if hypotheses else ','}", *hypotheses]
+    hypotheses += [f"  {_text(problem, p)} != 0   (a divisor, assumed nonzero)" for p in problem.nonzero]
+    return [f"{opening} all real {variables}{' with' if hypotheses else ','}", *hypotheses]
+
+
+def _conclusion(problem: Problem) -> list[str]:
+    if problem.kind == "infeasible":
+        return ["there is a contradiction: no such point exists."]
+    if problem.objective is None:
+        return ["it holds that", *(f"  {relation_text(problem, goal)}" for goal in problem.goals)]
+    objective = quotient_text(problem, problem.objective)
+    if problem.bound is None:
+        return [f"no bound is claimed on {objective}"]
+    return ["it holds that", f"  {objective} {'>=' if problem.sense == 'minimize' else '<='} {problem.bound}"]
+
+
+def question(problem: Problem, unknowns: int = 0) -> list[str]:
+    """The problem as something that is asked. Its last variables may be `unknowns`."""
     if problem.objective is not None:
         objective = quotient_text(problem, problem.objective)
-        sign = ">=" if problem.sense == "minimize" else "<="
-        lines += (
-            [f"no bound is claimed on {objective}"]
-            if problem.bound is None
-            else ["it holds that", f"  {objective} {sign} {problem.bound}"]
-        )
-    elif problem.kind == "infeasible":
-        lines.append("there is a contradiction: no such point exists.")
-    else:
-        lines += ["it holds that", *(f"  {relation_text(problem, goal)}" for goal in problem.goals)]
+        return [*_setting(problem, "The task is, over"), f"to {problem.sense} {objective}"]
+    chosen = f", for some {listed(problem.variables[-unknowns:])} and" if unknowns else ","
+    return [*_setting(problem, f"The question is whether{chosen} for", unknowns), *_conclusion(problem)]
+
+
+def describe(finding: Finding) -> list[str]:
+    problem: Problem = finding.statement
+    is_false = finding.status == "disproved"
+    lines = [*_setting(problem, "It is false that, for" if is_false else "For"), *_conclusion(problem)]
     if finding.witness is not None:
         point = listed(
-            [f"{name} = {value}" for name, value in zip(problem.variables, finding.witness, strict=True)]
+            [f"{x} = {value}" for x, value in zip(problem.variables, finding.witness, strict=True)]
         )
-        if finding.status == "disproved":
-            lines.append(f"Counterexample: {point}")
+        if is_false:
+            lines.append(f"Counterexample: {point or 'there are no variables to choose'}")
         elif problem.objective is not None:
-            lines.append(
-                f"The value {finding.upper if problem.sense == 'minimize' else finding.lower} is attained at {point}"
-            )
+            attained = finding.upper if problem.sense == "minimize" else finding.lower
+            lines.append(f"The value {attained} is attained at {point}")
         else:
             lines.append(f"The hypotheses can be met: {point}")
     return lines

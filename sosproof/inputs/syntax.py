@@ -29,14 +29,18 @@ class Place(NamedTuple):
         return printable(text if len(text) <= 80 else text[:77] + "...")
 
     def refuse(self, problem: str, error: type[InputError] = InputError) -> NoReturn:
+        raise error(self.located(problem))
+
+    def located(self, problem: str) -> str:
+        """The message with its line and column, and the text there with a mark under it."""
         text, start = self.source.text, self.start
         if not text:
-            raise error(f"{self.source.label}: {problem}")
+            return f"{self.source.label}: {problem}"
         opening, line = text.rfind("\n", 0, start) + 1, text.count("\n", 0, start) + 1
         before = printable(text[max(opening, start - _CONTEXT) : start].replace("\t", " "))
         after = printable(text[start : start + _CONTEXT].partition("\n")[0].replace("\t", " ").rstrip())
         where = f"{self.source.label}, line {line}, column {start - opening + 1}"
-        raise error(f"{where}: {problem}\n  {before}{after}\n  {' ' * len(before)}^")
+        return f"{where}: {problem}\n  {before}{after}\n  {' ' * len(before)}^"
 
 
 class Number(NamedTuple):

@@ -26,7 +26,11 @@ def is_homogeneous(polynomial: Poly) -> bool:
 
 
 def constant_term(polynomial: Poly) -> fmpq:
-    return polynomial.coefficient(len(polynomial) - 1) if polynomial and not lowest_degree(polynomial) else fmpq(0)
+    return (
+        polynomial.coefficient(len(polynomial) - 1)
+        if polynomial and not lowest_degree(polynomial)
+        else fmpq(0)
+    )
 
 
 def integral(polynomial: Poly) -> Poly:
@@ -46,7 +50,13 @@ def value_at(polynomial: Poly, point: Point) -> fmpq:
 
 
 def holds(relation: str, value: fmpq) -> bool:
-    return bool(value >= 0 if relation == ">=" else value > 0 if relation == ">" else bool(value) == (relation == "!="))
+    return bool(
+        value >= 0
+        if relation == ">="
+        else value > 0
+        if relation == ">"
+        else bool(value) == (relation == "!=")
+    )
 
 
 @dataclass(frozen=True)

@@ -9,9 +9,11 @@ from sosproof.prover.cases import Case, Point
 from sosproof.prover.counterexamples import counterexample
 from sosproof.prover.points import Terrain
 from sosproof.prover.proofs import Known, Proof, assume, to_json
-from sosproof.prover.racing import Effort, Search, race
+from sosproof.prover.racing import Effort, Search, race, within
 from sosproof.prover.strategy import Strategy
 from sosproof.runtime.encoding import Json
+
+_CONSISTENCY_SECONDS = 2
 
 
 @dataclass(frozen=True)
@@ -48,6 +50,19 @@ def _met(terrain: Terrain, case: Case) -> Search[Verdict]:
     return None if point is None else Verdict(point=point)
 
 
+def consistency(hypotheses: Case, effort: Effort) -> Search[Verdict]:
+    """A brief search for a point of the hypotheses, or for their refutation if there seems to be none."""
+    easier = yield from Strategy(effort).simplify(hypotheses)
+    if isinstance(easier, Case) and (terrain := Terrain(easier, effort.seed)).effort(8) < 1:
+        points = (p for *_, x in terrain.minima(terrain.starts(8))[:3] for p in terrain.approximations(x))
+        for point in points:
+            if hypotheses.is_met_at(point):
+                return Verdict(point=point)
+            if terrain.nearly_meets(point):
+                return None
+    return (yield from within(_CONSISTENCY_SECONDS, decide(hypotheses, None, effort)))
+
+
 def decide(hypotheses: Case, denial: Known | None, effort: Effort) -> Search[Verdict]:
     """Refute the hypotheses with a goal's denial, or find a point that meets them all."""
     strategy, case = Strategy(effort), with_denial(hypotheses, denial)
@@ -61,4 +76,5 @@ def decide(hypotheses: Case, denial: Known | None, effort: Effort) -> Search[Ver
     else:
         return easier and Verdict([to_json(easier, case.facts)])
     terrain = Terrain(easier if isinstance(easier, Case) else case, effort.seed)
+    effort.note("a search for a counterexample")
     return (yield from race([(1, _refuted(case, search)), (4, _met(terrain, case))]))

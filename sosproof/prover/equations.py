@@ -17,7 +17,9 @@ def _graded(polynomial: Poly, grade: Callable[[Exponents], int]) -> dict[int, Po
     return {key: polynomial.context().from_dict(terms) for key, terms in parts.items()}
 
 
-def _cleared(known: Known, parts: dict[int, Poly], above: Poly, below: Known, equation: Known) -> Known | None:
+def _cleared(
+    known: Known, parts: dict[int, Poly], above: Poly, below: Known, equation: Known
+) -> Known | None:
     """Σ partₖ · aboveᵏ · below^(top − k), which by the equation is a positive multiple of the fact."""
     top = max(parts)
     if len(above) ** min(top, 3) * len(known.polynomial) > 100 * _MOST_TERMS or top * equation.degree > 100:

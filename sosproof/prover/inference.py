@@ -75,7 +75,9 @@ def rewritten(
     """The like fact about weight · Π positive facts · known + Σ polynomial · equation."""
     if weight == 1 and not positive and not multiples:
         return known
-    factor = prod((fact.positive_part for fact in positive), start=known.polynomial.context().constant(weight))
+    factor = prod(
+        (fact.positive_part for fact in positive), start=known.polynomial.context().constant(weight)
+    )
     scaled = factor * known.polynomial
     result = sum((by * equation.polynomial for equation, by in multiples), scaled)
 
@@ -87,7 +89,9 @@ def rewritten(
             signed = [fact for fact in positive if fact.relation == ">"]
             return Identity([denial], [([known, *signed], steps.squares([(weight, root)]))], multiples)
         if known.relation == "=":
-            return Identity([denial], (), [(fact, -by * result) for fact, by in [(known, factor), *multiples]])
+            return Identity(
+                [denial], (), [(fact, -by * result) for fact, by in [(known, factor), *multiples]]
+            )
         paid = [(denial, -scaled), *((fact, by * scaled) for fact, by in multiples)]
         return Identity([known, *positive, *positive], (), paid, weight**2)
 
@@ -103,13 +107,17 @@ def reduced(known: Known, positive: Sequence[Known], multiples: Sequence[Multipl
 
 def nonzero_factor(factor: Poly, known: Known) -> Known:
     """A factor of a strict fact is not 0."""
-    return derive(factor, "!=", lambda denial: Identity([known], (), [(denial, -known.positive_part / factor)]))
+    return derive(
+        factor, "!=", lambda denial: Identity([known], (), [(denial, -known.positive_part / factor)])
+    )
 
 
 def strengthened(weak: Known, nonzero: Known) -> Known:
     """p ≥ 0 and c · p ≠ 0 give p > 0."""
     weight = (weak.polynomial.leading_coefficient() / nonzero.polynomial.leading_coefficient()) ** 2
-    return derive(weak.polynomial, ">", lambda denial: Identity([nonzero], [times(1, weak, denial)], (), weight))
+    return derive(
+        weak.polynomial, ">", lambda denial: Identity([nonzero], [times(1, weak, denial)], (), weight)
+    )
 
 
 def squeezed(above: Known, below: Known) -> Known:
@@ -142,5 +150,3 @@ def radical(root: Poly, equation: Known, nonzero: Sequence[Known]) -> Known:
                 return Identity(strict, (), [(equation, -by)])
 
     return derive(root, "=", refute)
-
-

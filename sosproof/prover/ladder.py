@@ -44,7 +44,7 @@ class Ladder:
         if case.target is not None:
             yield 1e-3 + 2e-5 * len(case.target.polynomial)
             grid = self._terrain.grid
-            self._structure.zeros.add(point for value, error, point in grid if abs(value) <= error)
+            self._structure.zeros.add(self._terrain.simple_zeros())
             self.is_false = any(value < -error and case.is_met_at(point) for value, error, point in grid[:60])
         return (yield from race((handicap, self._climb(rung)) for handicap, rung in self._families()))
 
@@ -53,7 +53,9 @@ class Ladder:
         lowest = case.target.degree if case.target else min((k.degree for k in case.constraints), default=0)
         plain, products = Rung(lowest), Rung(lowest, _MANY)
         if self._effort.static:
-            yield from [(1, plain), (2, products), (2, replace(products, multiplier="unknown"))][: 3 if case.target else 2]
+            yield from [(1, plain), (2, products), (2, replace(products, multiplier="unknown"))][
+                : 3 if case.target else 2
+            ]
             return
         if case.target and len(case.variables) > 3:
             if len(structure.cliques) > 1:
@@ -77,7 +79,9 @@ class Ladder:
         highest = min(top + _EXTRA_DEGREES if effort.degree is None else effort.degree, limits.DEGREE)
         if first.multiplier == "one" and case.target and (case.homogeneous or not case.hypotheses):
             highest = min(highest, first.degree) if case.target.is_strict or case.homogeneous else highest
-        width = max(map(len, self._structure.cliques)) if first.sparsity == "variables" else len(case.variables)
+        width = (
+            max(map(len, self._structure.cliques)) if first.sparsity == "variables" else len(case.variables)
+        )
         for degree in count(first.degree + (first.multiplier != "one")):
             side = comb(width + degree // 2 - case.homogeneous, degree // 2) if width else 1
             if degree > highest or side > _MOST_MONOMIALS * (1 + 9 * (not case.hypotheses)) or self.is_false:
@@ -86,7 +90,9 @@ class Ladder:
                 if not (case.equations or (case.target and case.target.degree % 2)):
                     continue
             factors = min(first.factors, len(case.inequalities), 8)
-            yield 2e-4 + 2e-6 * side * (2**factors + len(case.inequalities)) * (1 + side * (first.sparsity == "terms") / 4)
+            yield 2e-4 + 2e-6 * side * (2**factors + len(case.inequalities)) * (
+                1 + side * (first.sparsity == "terms") / 4
+            )
             if proof := (yield from self._attempt(replace(first, degree=degree))):
                 return proof
             if first.sparsity in ("terms", "degrees") and degree > first.degree:
@@ -97,7 +103,7 @@ class Ladder:
         case, structure, target = self._case, self._structure, self._case.target
         multiplier: list[Term] | None = None
         if target and rung.multiplier == "one":
-            multiplier = [Term((), SquareSum([case.ring.constant(1)], [fmpq(1)], [[1]]))]
+            multiplier = conclusion.unit_multiplier(case)
         elif target and rung.multiplier == "fixed":
             if (multiplier := structure.fixed_multiplier(rung.degree - target.degree)) is None:
                 return None
@@ -118,10 +124,16 @@ class Ladder:
             if not (yield from self._explore()):
                 return None
 
-    def _solve(self, relaxation: Relaxation, multiplier: list[Term] | None) -> Generator[float, None, tuple[Proof | None, ExactSearch]]:
+    def _solve(
+        self, relaxation: Relaxation, multiplier: list[Term] | None
+    ) -> Generator[float, None, tuple[Proof | None, ExactSearch]]:
         case, target = self._case, self._case.target
         unit = self._structure.units[target] if target else 1
-        constant = target.polynomial * unit * relaxation.multiplier if target and multiplier else case.ring.constant(0)
+        constant = (
+            target.polynomial * unit * relaxation.multiplier
+            if target and multiplier
+            else case.ring.constant(0)
+        )
         program = Program(constant)
         relaxation.add_to(program)
         may_vanish = self._finish is not None and target is not None and target.is_strict
@@ -131,7 +143,9 @@ class Ladder:
         if solution is None or (parts := relaxation.parts(solution)) is None:
             return None, search
         if target and multiplier:
-            parts = conclusion.with_multiplier(parts, multiplier, target, unit * max(len(relaxation.group), 1))
+            parts = conclusion.with_multiplier(
+                parts, multiplier, target, unit * max(len(relaxation.group), 1)
+            )
         proof = conclusion.refutation(parts, case)
         if proof is None and target and self._finish:
             proof = yield from self._finish(conclusion.degenerate(parts, case, target))
@@ -145,13 +159,12 @@ class Ladder:
         self._explored += 1
         starts = 24 * self._explored if terrain.effort(24) < 1 else 2
         yield terrain.effort(starts)
-        found = False
-        for value, size, x in terrain.minima(terrain.starts(starts))[:16]:
-            if value < -1e-6 * size:
-                self.is_false |= any(map(self._case.is_met_at, terrain.approximations(x)))
-            elif value < 1e-7 * size + 1e-12:
-                found |= self._structure.zeros.add(p for p in terrain.roundings(x) if max(v.q for v in p) < 1000)
-        return found and not self.is_false
+        minima = terrain.minima(terrain.starts(starts))
+        for value, size, x in minima[:4]:
+            self.is_false |= value < -1e-6 * size and any(
+                map(self._case.is_met_at, terrain.approximations(x))
+            )
+        return not self.is_false and self._structure.zeros.add(terrain.near_zeros(minima))
 
     def _dense(self) -> Search[Proof]:
         """A large polynomial with slack needs no solver."""
@@ -167,7 +180,9 @@ class Ladder:
             return None
         yield 1e-6 * side**2
         self._effort.note("one large sum of squares", target.degree)
-        block = DenseBlock(monomials(case.ring.nvars(), range(half * case.homogeneous, half + 1), case.variables))
+        block = DenseBlock(
+            monomials(case.ring.nvars(), range(half * case.homogeneous, half + 1), case.variables)
+        )
         unit = leveller(target.polynomial)
         wanted = block.vector(target.polynomial * -unit)
         gram = None if wanted is None else block.interior_gram(wanted, deadline=self._effort.deadline)

@@ -65,7 +65,9 @@ class Landscape:
         exponents = np.array(monomials, dtype=np.int16).reshape(-1, width)[:, variables]
         slots = max(int(np.count_nonzero(exponents, axis=1).max(initial=0)), 1)
         used = np.argsort(exponents == 0, axis=1, kind="stable")[:, :slots]
-        coefficients = [float(c) for p, u in zip(polynomials, self.units, strict=True) for c in (p * u).coeffs()]
+        coefficients = [
+            float(c) for p, u in zip(polynomials, self.units, strict=True) for c in (p * u).coeffs()
+        ]
         rows = np.repeat(np.arange(self.count), [len(polynomial) for polynomial in polynomials])
         powers = np.take_along_axis(exponents, used, axis=1).astype(np.intp)
         self._terms = _Terms(rows, np.array(coefficients), used, powers)
@@ -161,5 +163,7 @@ class Descent:
             point = self.points[k]
             if misses[k] < 1e-4 and np.isfinite(objective[k]):
                 reach = 1e-4 * (1 + np.abs(point).max())
-                found += [(float(objective[k]), point)] * all(np.abs(point - p).max() > reach for _, p in found)
+                found += [(float(objective[k]), point)] * all(
+                    np.abs(point - p).max() > reach for _, p in found
+                )
         return found

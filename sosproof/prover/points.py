@@ -9,7 +9,7 @@ import numpy as np
 from flint import fmpq, fmpq_mat
 
 from sosproof.kernel.polynomial import Poly
-from sosproof.prover.cases import Case, Point, holds, value_at, variables_of
+from sosproof.prover.cases import Case, Point, holds, leveller, value_at, variables_of
 from sosproof.prover.landscape import Descent, Landscape
 from sosproof.prover.proofs import Known
 from sosproof.sos.conic import Floats
@@ -19,6 +19,7 @@ _INTEGERS = [fmpq(k) for k in (0, 1, -1, 2, -2, 3, -3, 4, -4, 5, -5, 6, -6)]
 _SIMPLE = [*_INTEGERS[:5], fmpq(1, 2), fmpq(-1, 2), *_INTEGERS[5:7], fmpq(1, 3), fmpq(2, 3), *_INTEGERS[7:9]]
 _GRID_POINTS = 2_500
 _GRID_WORK = 1e6
+_TINY = fmpq(10) ** -20
 _LARGEST = fmpq(10) ** 100
 
 
@@ -50,9 +51,11 @@ class Terrain:
     @cached_property
     def _landscape(self) -> Landscape:
         sphere = [sum(self.case.ring.gen(j) ** 2 for j in self.variables) - 1] if self._on_sphere else []
-        return Landscape([*self._objective, *(k.polynomial for k in self._constraints), *sphere], self.variables)
+        return Landscape(
+            [*self._objective, *(k.polynomial for k in self._constraints), *sphere], self.variables
+        )
 
-    def _point(self, values: Sequence[fmpq]) -> Point:
+    def point(self, values: Sequence[fmpq]) -> Point:
         point = [fmpq(0)] * self.case.ring.nvars()
         for j, value in zip(self.variables, values, strict=True):
             point[j] = value
@@ -69,7 +72,7 @@ class Terrain:
     def grid(self) -> list[tuple[float, float, Point]]:
         """Simple points that nearly meet the hypotheses. Each comes after its value and that value's error."""
         if not self.variables:
-            return [(0.0, 0.0, self._point([]))]
+            return [(0.0, 0.0, self.point([]))]
         choices = [self._choices(j) or [fmpq(0)] for j in self.variables]
         size, landscape = len(choices), self._landscape
         most = int(max(min(_GRID_POINTS, _GRID_WORK / (landscape.terms + size)), 20))
@@ -95,9 +98,18 @@ class Terrain:
         picked = np.concatenate([inside[:30], order[:150]])
         distinct = {tuple(ranks[k].tolist()): k for k in picked.tolist()}
         return [
-            (objective[k], error[k], self._point([c[r] for c, r in zip(choices, rank, strict=True)]))
+            (objective[k], error[k], self.point([c[r] for c, r in zip(choices, rank, strict=True)]))
             for rank, k in distinct.items()
         ]
+
+    def simple_zeros(self) -> Iterator[Point]:
+        return (point for value, error, point in self.grid if abs(value) <= error)
+
+    def near_zeros(self, minima: Sequence[tuple[float, float, Floats]]) -> Iterator[Point]:
+        """Points with short coordinates near those of `minima` whose value is about 0."""
+        for value, size, x in minima[:16]:
+            if abs(value) < 1e-6 * size + 1e-12:
+                yield from (point for point in self.roundings(x) if max(v.q for v in point) < 1000)
 
     def far_points(self) -> Iterator[Point]:
         """Points whose coordinates are powers of one large number, where doubles see nothing."""
@@ -106,12 +118,14 @@ class Terrain:
         for powers in islice(patterns, 1, 130 if count <= 8 else 1):
             for signs in islice(product((1, -1), repeat=count), 8):
                 for base in (fmpq(1000), fmpq(10) ** 20):
-                    yield self._point([sign * base**power for sign, power in zip(signs, powers, strict=True)])
+                    yield self.point([sign * base**power for sign, power in zip(signs, powers, strict=True)])
 
     def effort(self, starts: int) -> float:
         """Estimated seconds for `minima`."""
         size, terms = len(self.variables), self._landscape.terms
-        return 0.02 + starts * (2e-5 * size**2 + 1e-8 * size**3 + 3e-6 * terms + 1e-8 * size**2 * len(self._constraints))
+        return 0.02 + starts * (
+            2e-5 * size**2 + 1e-8 * size**3 + 3e-6 * terms + 1e-8 * size**2 * len(self._constraints)
+        )
 
     def starts(self, count: int, spread: float = 0.5) -> Floats:
         shape = count, len(self.variables)
@@ -120,10 +134,14 @@ class Terrain:
         lower, upper = self.case.bounds
         for k, j in enumerate(self.variables):
             if j in lower and j in upper:
-                points[:, k] = self._random.uniform(*sorted([as_float(lower[j][0]), as_float(upper[j][0])]), count)
+                points[:, k] = self._random.uniform(
+                    *sorted([as_float(lower[j][0]), as_float(upper[j][0])]), count
+                )
             elif j in lower or j in upper:
                 bound = as_float((lower if j in lower else upper)[j][0])
-                points[:, k] = bound + np.abs(points[:, k]) * (1 if j in lower else -1) * max(abs(bound) / 8, 1)
+                points[:, k] = bound + np.abs(points[:, k]) * (1 if j in lower else -1) * max(
+                    abs(bound) / 8, 1
+                )
         return points / np.linalg.norm(points, axis=1, keepdims=True) if self._on_sphere else points
 
     def floats(self, point: Point) -> Floats:
@@ -151,11 +169,12 @@ class Terrain:
         previous = None
         for denominator in (1, 4, 12, 100, 10**3, 10**4, 10**6, 10**9):
             values = [
-                next((b for b in ends if abs(as_float(b) - value) < 1e-7), None) or rational(value, denominator)
+                next((b for b in ends if abs(as_float(b) - value) < 1e-7), None)
+                or rational(value, denominator)
                 for value, ends in zip(x.tolist(), bounds, strict=True)
             ]
             if values != previous:
-                yield self.on_equations(self._point(previous := values))
+                yield self.on_equations(self.point(previous := values))
 
     def approximations(self, x: Floats) -> Iterator[Point]:
         """The roundings, then points that are pushed inside the inequalities by ever smaller margins."""
@@ -166,10 +185,12 @@ class Terrain:
     def _settled(self, x: Floats, bits: int) -> Point:
         """Newton steps in exact arithmetic, towards equations that hold and inequalities with a margin."""
         landscape, count, margin = self._landscape, len(self._constraints), power_of_two(-bits)
-        grids = [power_of_two(min(magnitude(fmpq(*v.as_integer_ratio()) or margin), 0) - bits - 12) for v in x]
+        grids = [
+            power_of_two(min(magnitude(fmpq(*v.as_integer_ratio()) or margin), 0) - bits - 12) for v in x
+        ]
         values, held = [fmpq(*v.as_integer_ratio()) for v in x.tolist()], np.zeros(count, bool)
         for _ in range(6):
-            point = self._point(values)
+            point = self.point(values)
             misses = np.array(
                 [
                     as_float(value_at(known.polynomial, point) * unit - margin * known.is_inequality)
@@ -182,8 +203,10 @@ class Terrain:
             if np.abs(misses[held]).max(initial=0) < float(margin) / 1e4 or not np.isfinite(jacobian).all():
                 break
             moves = np.linalg.lstsq(jacobian, -misses[held], rcond=1e-10)[0].tolist()
-            values = [value + fmpq(*move.as_integer_ratio()) for value, move in zip(values, moves, strict=True)]
-        return self._point([(value / grid).round() * grid for value, grid in zip(values, grids, strict=True)])
+            values = [
+                value + fmpq(*move.as_integer_ratio()) for value, move in zip(values, moves, strict=True)
+            ]
+        return self.point([(value / grid).round() * grid for value, grid in zip(values, grids, strict=True)])
 
     def on_equations(self, point: Point) -> Point:
         """`point` moved onto the equations: along a chord for a quadric, else in variables that enter linearly."""
@@ -209,8 +232,13 @@ class Terrain:
                 found[known] = found[known] or _sparse_zeros(known.polynomial)
         return found
 
-    def is_feasible(self, point: Point) -> bool:
-        return all(holds(known.relation, value_at(known.polynomial, point)) for known in self.case.hypotheses)
+    def nearly_meets(self, point: Point) -> bool:
+        """Whether the inequalities hold, and the equations too but for a tiny error."""
+        values = {known: value_at(known.polynomial, point) for known in self.case.hypotheses}
+        return all(
+            abs(value * leveller(k.polynomial)) < _TINY if k.relation == "=" else holds(k.relation, value)
+            for k, value in values.items()
+        )
 
 
 def _sparse_zeros(quadric: Poly) -> list[Point]:
@@ -247,6 +275,7 @@ def _along_chord(quadric: Poly, point: Point, bases: list[Point]) -> Point:
 
 def _solved_linearly(equations: list[Poly], point: Point, fixed: set[int], case: Case) -> Point:
     """Solve for variables in which all the equations together are linear, far from their bounds if possible."""
+
     def room(j: int) -> fmpq:
         return min((abs(point[j] - side[j][0]) for side in case.bounds if j in side), default=_LARGEST)
 

@@ -5,7 +5,7 @@ Turns follow these estimates and never the clock, so a run repeats itself howeve
 """
 
 import heapq
-from collections.abc import Generator, Iterable
+from collections.abc import Callable, Generator, Iterable
 from dataclasses import dataclass, field
 from typing import TypeAlias, TypeVar
 
@@ -55,6 +55,22 @@ def within(seconds: float, search: Search[T]) -> Search[T]:
     except StopIteration as stop:
         return stop.value  # type: ignore[no-any-return]
     return None
+
+
+def unless(pointless: Callable[[], bool], search: Search[T]) -> Search[T]:
+    """Give up as soon as there is no point in going on."""
+    try:
+        while not pointless():
+            yield next(search)
+    except StopIteration as stop:
+        return stop.value  # type: ignore[no-any-return]
+    return None
+
+
+def later(delay: float, search: Search[T]) -> Search[T]:
+    """Give the others in a race a start."""
+    yield delay
+    return (yield from search)
 
 
 def finish(search: Search[T]) -> T | None:

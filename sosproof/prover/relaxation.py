@@ -99,11 +99,14 @@ class Structure:
             items += [case.signs[j] for j in case.variables]
             chosen = [[k for k in c if k] for c in combinations_with_replacement(items, degree)]
             return [
-                Term(c, SquareSum([one], [_ways(c, degree) * prod(self.units[k] for k in c)], [[1]])) for c in chosen
+                Term(c, SquareSum([one], [_ways(c, degree) * prod(self.units[k] for k in c)], [[1]]))
+                for c in chosen
             ]
         if degree % 2:
             return None
-        basis = monomials(case.ring.nvars(), range(degree // 2 * case.homogeneous, degree // 2 + 1), case.variables)
+        basis = monomials(
+            case.ring.nvars(), range(degree // 2 * case.homogeneous, degree // 2 + 1), case.variables
+        )
         weights = [_ways([j for j, e in enumerate(m) for _ in range(e)], degree // 2) for m in basis]
         rows = [[0] * k + [1] for k in range(len(basis))]
         return [Term((), SquareSum(as_polynomials(basis, case.ring), weights, rows))]
@@ -133,7 +136,9 @@ class Relaxation:
         self.blocks = list(self._blocks())
         self.multiples = list(self._multiples())
         if rung.sparsity == "terms":
-            self.blocks = list(self._by_terms())
+            parts = list(self._by_terms())
+            saved = sum(len(b) ** 2 for _, b in parts) < sum(len(b) ** 2 for _, b in self.blocks) / 2
+            self.blocks = parts if saved else self.blocks
         if symmetric and self.cost() > _SYMMETRY_WORTH and len(structure.group) > 1:
             self.group = structure.group
             self.blocks = list(self._representatives())
@@ -157,7 +162,9 @@ class Relaxation:
         if key not in self._monomials:
             self._monomials[key] = monomials(case.ring.nvars(), range(key[1], top + 1), self._scopes[scope])
         leading = self._structure.leading if halved else ()
-        return [m for m in self._monomials[key] if not any(all(map(int.__ge__, m, map(int, e))) for e in leading)]
+        return [
+            m for m in self._monomials[key] if not any(all(map(int.__ge__, m, map(int, e))) for e in leading)
+        ]
 
     def _products(self, scope: list[int]) -> Iterator[Facts]:
         case, rung, inside = self._case, self.rung, set(scope)
@@ -191,7 +198,9 @@ class Relaxation:
     def _multiples(self) -> Iterator[tuple[Known, list[Exponents]]]:
         for known in self._case.equations:
             scopes = [k for k, scope in enumerate(self._scopes) if self._structure.used[known] <= set(scope)]
-            basis = dict.fromkeys(m for k in scopes for m in self._basis(k, self.rung.degree - known.degree, False))
+            basis = dict.fromkeys(
+                m for k in scopes for m in self._basis(k, self.rung.degree - known.degree, False)
+            )
             yield known, [m for m in basis if not self._structure.parities.class_of(m)]
 
     def _by_terms(self) -> Iterator[tuple[Facts, list[Exponents]]]:
@@ -199,14 +208,21 @@ class Relaxation:
         support = {packed(m) for polynomial in known for m in polynomial.monoms()}
         support |= {2 * packed(m) for facts, basis in self.blocks if not facts for m in basis}
         for facts, basis in self.blocks:
-            yield from ((facts, part) for part in term_cliques(basis, self._structure.levelled(facts), support))
+            yield from (
+                (facts, part) for part in term_cliques(basis, self._structure.levelled(facts), support)
+            )
 
     def _representatives(self) -> Iterator[tuple[Facts, list[Exponents]]]:
         seen: set[tuple[frozenset[Known], frozenset[Exponents]]] = set()
         for facts, basis in self.blocks:
             if (frozenset(facts), frozenset(basis)) not in seen:
                 for each in self.group:
-                    seen.add((frozenset(map(each.facts.__getitem__, facts)), frozenset(map(each.of_monomial, basis))))
+                    seen.add(
+                        (
+                            frozenset(map(each.facts.__getitem__, facts)),
+                            frozenset(map(each.of_monomial, basis)),
+                        )
+                    )
                 yield facts, basis
 
     def _strict_terms(self) -> list[Facts]:
@@ -215,7 +231,9 @@ class Relaxation:
         if case.target and case.target.is_strict and self.multiplier is not None:
             return []
         strict = [k for k in case.facts[::-1] if k.is_strict and (k.is_inequality or not self.group)]
-        strict = [k for k in strict if not case.homogeneous or is_homogeneous(k.polynomial)][:_MOST_STRICT_TERMS]
+        strict = [k for k in strict if not case.homogeneous or is_homogeneous(k.polynomial)][
+            :_MOST_STRICT_TERMS
+        ]
         found: list[Facts] = []
         for count in range(min(degree, 6) + 1):
             for facts in islice(combinations_with_replacement(strict, count), 300):
@@ -234,7 +252,11 @@ class Relaxation:
         sides = [len(basis) for _, basis in self.blocks]
         columns = sum(side * (side + 1) // 2 for side in sides) + sum(len(b) for _, b in self.multiples)
         free = not self._case.homogeneous
-        rows = sum(comb(len(scope) + self.rung.degree - 1 + free, self.rung.degree) for scope in self._scopes if scope)
+        rows = sum(
+            comb(len(scope) + self.rung.degree - 1 + free, self.rung.degree)
+            for scope in self._scopes
+            if scope
+        )
         classes = max(Counter(facts for facts, _ in self.blocks).values(), default=1) / len(self._scopes)
         rows = min(rows / max(len(self.group), 1) / max(classes, 1) ** 0.7, columns * 0.6)
         dense = 2e-9 * rows**2 * columns + rows * sum(3e-9 * side**3 + 2e-7 * side**2 for side in sides)
@@ -252,13 +274,17 @@ class Relaxation:
             if conditions := structure.zeros.conditions(basis, facts, self.multiplier):
                 elements = [combination(row, elements) for row in orthogonal_lattice(conditions, len(basis))]
             if elements:
-                block = program.add_squares(elements, structure.levelled(facts), [len(self._origins)], identity)
+                block = program.add_squares(
+                    elements, structure.levelled(facts), [len(self._origins)], identity
+                )
                 self._origins.append((facts, False))
                 self.target_blocks += [block] * (case.target in facts)
         for facts in self.strict:
             value = structure.levelled([*facts, *(known for known in facts if known.relation == "!=")])
             if not structure.zeros.exclude(value):
-                self.strict_blocks.append(program.add_squares([value**0], value, [len(self._origins)], identity))
+                self.strict_blocks.append(
+                    program.add_squares([value**0], value, [len(self._origins)], identity)
+                )
                 self._origins.append((facts, True))
         for k, (known, basis) in enumerate(self.multiples):
             program.add_multiple(as_polynomials(basis, case.ring), structure.levelled([known]), k, identity)
@@ -282,7 +308,9 @@ class Relaxation:
                     weights = [weight * unit for weight in moved.weights]
                     parts.terms.append(Term(image, replace(moved, weights=weights, dominant=dominant)))
         equations = [known for known, _ in self.multiples]
-        parts.multiples = [(equations[k], by * units[equations[k]]) for k, by in solution.multiples(self._identity)]
+        parts.multiples = [
+            (equations[k], by * units[equations[k]]) for k, by in solution.multiples(self._identity)
+        ]
         if self.group:
             parts.multiples = spread_multiples(parts.multiples, self.group)
         return parts

@@ -22,7 +22,11 @@ def _on_sign(polynomial: Poly) -> tuple[Known, Known]:
 
 
 def _weakened(known: Known) -> Known:
-    return derive(known.polynomial, ">=", lambda denial: Identity([denial], [times(1, known)])) if known.is_strict else known
+    return (
+        derive(known.polynomial, ">=", lambda denial: Identity([denial], [times(1, known)]))
+        if known.is_strict
+        else known
+    )
 
 
 def by_order(case: Case, prover: Prover) -> Search[Proof]:
@@ -35,7 +39,9 @@ def by_order(case: Case, prover: Prover) -> Search[Proof]:
     group = symmetries(case)
     if factorial(len(variables)) > _MOST_THEOREMS * len(group):
         return None
-    others = Case(case.ring, tuple(k for k in case.constraints[:-1] if k not in case.signs.values()), case.target)
+    others = Case(
+        case.ring, tuple(k for k in case.constraints[:-1] if k not in case.signs.values()), case.target
+    )
     proved: dict[tuple[int, ...], tuple[Theorem, list[Known], dict[Known, Known], Permutation]] = {}
     for order in permutations(variables):
         if order in proved:
@@ -45,7 +51,9 @@ def by_order(case: Case, prover: Prover) -> Search[Proof]:
         for k, j in enumerate(order):
             old[j] = sum(gens[i] for i in variables[: k + 1])
         change = changed(others, old, gens)
-        gaps = [Known(gens[j], case.signs[order[0]].relation if j == variables[0] else ">=") for j in variables]
+        gaps = [
+            Known(gens[j], case.signs[order[0]].relation if j == variables[0] else ">=") for j in variables
+        ]
         inner = change.case.assuming(*gaps)
         if (proof := (yield from prover(inner))) is None:
             return None
@@ -66,7 +74,9 @@ def by_order(case: Case, prover: Prover) -> Search[Proof]:
             values[j] = step.polynomial
         return Instance(theorem, values, premises)
 
-    def insert(order: list[int], place: int, waiting: Sequence[int], compared: dict[tuple[int, int], Known]) -> Proof:
+    def insert(
+        order: list[int], place: int, waiting: Sequence[int], compared: dict[tuple[int, int], Known]
+    ) -> Proof:
         """Insertion sort as a tree of cases. Neighbours in the final order have always been compared."""
         if not waiting:
             return leaf(order, compared)
@@ -75,7 +85,9 @@ def by_order(case: Case, prover: Prover) -> Search[Proof]:
             return insert([*order, new], 0, waiting[1:], compared)
         above, below = _on_sign(gens[new] - gens[order[place]])
         later = insert(order, place + 1, waiting, compared | {(order[place], new): above})
-        here = insert([*order[:place], new, *order[place:]], 0, waiting[1:], compared | {(new, order[place]): below})
+        here = insert(
+            [*order[:place], new, *order[place:]], 0, waiting[1:], compared | {(new, order[place]): below}
+        )
         return Cases(above, later, below, here)
 
     return insert([], 0, variables, {})
@@ -110,7 +122,11 @@ def _at_ends(rest: Case, target: Known, j: int, ends: dict[bool, Known], prover:
         return (yield from prover(_at_end(rest, target, j, ends[is_lower], sign)))
     if (first := (yield from prover(_at_end(rest, target, j, ends[is_lower], towards)))) is None:
         return None
-    other = _at_end(rest, target, j, ends[False], away) if len(ends) == 2 else Case(rest.ring, rest.hypotheses, away)
+    other = (
+        _at_end(rest, target, j, ends[False], away)
+        if len(ends) == 2
+        else Case(rest.ring, rest.hypotheses, away)
+    )
     second = yield from prover(other)
     return second and Cases(towards, first, away, second)
 

@@ -4,11 +4,12 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 
 from sosproof.prover import coordinates, equations, splits
-from sosproof.prover.cases import Case, is_homogeneous
+from sosproof.prover.cases import Case, is_homogeneous, variables_of
 from sosproof.prover.coordinates import Change
 from sosproof.prover.ladder import Ladder
+from sosproof.prover.points import Terrain, rational
 from sosproof.prover.proofs import Identity, Known, Proof, denial_of, times
-from sosproof.prover.racing import Effort, Search, race, within
+from sosproof.prover.racing import Effort, Search, race, unless, within
 from sosproof.prover.simplify import connected, contradiction, simplified
 
 _SIGN_SECONDS = 0.15
@@ -58,7 +59,9 @@ class Strategy:
             return (yield from self._as_it_is(case))
         yield 1e-3
         signed = all(j in case.signs for j in case.variables)
-        fixed = any(known.degree == 1 and len(known.polynomial.degrees()) - known.polynomial.degrees().count(0) == 1 for known in case.equations)
+        fixed = any(
+            known.degree == 1 and len(variables_of(known.polynomial)) == 1 for known in case.equations
+        )
         homogeneous = equations.homogenised(case) if not fixed and (signed or not linear) else None
         if homogeneous and linear:
             return (yield from self.refute(homogeneous))
@@ -81,24 +84,38 @@ class Strategy:
     def _as_it_is(self, case: Case) -> Search[Proof]:
         deeper = replace(self, denominators=self.denominators + 1)
         ladder = Ladder(case, self.effort, deeper.refute if self.denominators < 3 else None)
-        search = race([(1, ladder.search()), *self._splits(case)])
-        try:
-            while not ladder.is_false:
-                yield next(search)
-        except StopIteration as stop:
-            return stop.value  # type: ignore[no-any-return]
-        return None
+        return (yield from unless(lambda: ladder.is_false, race([(1, ladder.search()), *self._splits(case)])))
 
     def _splits(self, case: Case) -> Iterator[tuple[float, Search[Proof]]]:
         if self.changes < 2:
             yield 1, self._lazily_changed(lambda: None if all(case.bounds) else coordinates.balanced(case))
+        if self.changes < 2 and case.target and not case.homogeneous:
+            yield 4, self._recentred(case)
         yield 2, self._after(0.02, "a split on the ends of an interval", splits.by_ends(case, self.refute))
         if self.orders < 2 and not self.denominators:
             ordered = replace(self, orders=self.orders + 1)
-            yield 2 + 6 * self.orders, self._after(0.05, "a split on the order of the variables", splits.by_order(case, ordered.refute))
+            yield (
+                2 + 6 * self.orders,
+                self._after(
+                    0.05, "a split on the order of the variables", splits.by_order(case, ordered.refute)
+                ),
+            )
         if self.halvings < _MOST_SPLITS:
             halved = replace(self, halvings=self.halvings + 1, changes=0)
             yield 2, self._after(0.2, "halving the box", splits.by_halves(case, self.halvings, halved.refute))
+
+    def _recentred(self, case: Case) -> Search[Proof]:
+        """Doubles see a narrow gap best when it is at the origin."""
+        yield 0.05
+        terrain = Terrain(case, self.effort.seed)
+        if terrain.effort(12) > 1:
+            return None
+        yield terrain.effort(12)
+        for _, _, x in terrain.minima(terrain.starts(12))[:1]:
+            if 1e-3 < abs(x).max() < 1e9:
+                centre = terrain.point([rational(value, 2**12) for value in x.tolist()])
+                return (yield from self._lazily_changed(lambda: coordinates.centred(case, centre)))
+        return None
 
     def _after(self, delay: float, method: str, search: Search[Proof]) -> Search[Proof]:
         """A split makes a longer proof, so a single identity gets a start on it."""

@@ -38,21 +38,22 @@ class Permutation:
 
 def _permuted(polynomial: Poly, images: Sequence[int]) -> Poly:
     context = polynomial.context()
-    return polynomial.project_to_context(context, dict(enumerate(images)))
+    return polynomial.compose(*map(context.gen, images))
 
 
 def _candidates(variables: list[int]) -> Iterator[Sequence[int]]:
     if len(variables) <= _ALL_PERMUTATIONS:
         yield from permutations(variables)
-    elif len(variables) <= _MOST_VARIABLES:
+    else:
         for order in (variables, variables[::-1]):
             yield from (order[k:] + order[:k] for k in range(len(order)))
-    else:
-        yield variables
 
 
 def symmetries(case: Case) -> list[Permutation]:
     """The group that keeps the target and permutes the other constraints, with the identity first."""
+    if len(case.variables) > _MOST_VARIABLES:
+        return []
+
     def key(polynomial: Poly, relation: str) -> tuple[str, str]:
         flipped = relation == "=" and polynomial.leading_coefficient() < 0
         return str(integral(-polynomial if flipped else polynomial)), relation
@@ -90,18 +91,6 @@ class Orbits:
         return self._chosen[key]
 
 
-def _gram(squares: SquareSum, places: dict[Exponents, int]) -> fmpq_mat:
-    """The Gram matrix on the monomials of `places`."""
-    side, expansion = len(squares.basis), fmpq_mat(len(squares.basis), len(places))
-    for i, element in enumerate(squares.basis):
-        for monomial, coefficient in element.terms():
-            expansion[i, places[monomial]] = coefficient
-    rows = [[*row, *[0] * (side - len(row))] for row in squares.rows]
-    weighted = [[weight * entry for entry in row] for weight, row in zip(squares.weights, rows, strict=True)]
-    gram = fmpq_mat(rows).transpose() * fmpq_mat(weighted)
-    return expansion.transpose() * (gram + fmpq_mat(squares.dominant) if squares.dominant else gram) * expansion
-
-
 def _summed(squares: SquareSum, stabiliser: Sequence[Permutation]) -> SquareSum | None:
     """Σ of the images of `squares`, with no more squares than their span has dimensions."""
     if len(stabiliser) == 1:
@@ -109,7 +98,7 @@ def _summed(squares: SquareSum, stabiliser: Sequence[Permutation]) -> SquareSum 
     own = dict.fromkeys(monomial for element in squares.basis for monomial in element.monoms())
     monomials = list(dict.fromkeys(each.of_monomial(m) for each in stabiliser for m in own))
     places = {monomial: k for k, monomial in enumerate(monomials)}
-    numerators, denominator = _gram(squares, places).numer_denom()
+    numerators, denominator = squares.gram_on(places).numer_denom()
     gram = np.array([int(entry) for entry in numerators.entries()], dtype=object).reshape(len(places), -1)
     orders = ([places[each.of_monomial(monomial)] for monomial in monomials] for each in stabiliser)
     total = fmpq_mat(sum(gram[np.ix_(order, order)] for order in orders).tolist()) / denominator  # type: ignore[union-attr]
@@ -136,11 +125,18 @@ def spread(
         if each.images not in covered:
             covered.update(tuple(each.images[j] for j in inner.images) for inner in stabiliser)
             basis = [each.of(element) for element in summed.basis]
-            found.append(([each.facts[k] for k in facts], SquareSum(basis, summed.weights, summed.rows, summed.dominant)))
+            found.append(
+                (
+                    [each.facts[k] for k in facts],
+                    SquareSum(basis, summed.weights, summed.rows, summed.dominant),
+                )
+            )
     return found
 
 
-def spread_multiples(multiples: Sequence[tuple[Known, Poly]], group: Sequence[Permutation]) -> list[tuple[Known, Poly]]:
+def spread_multiples(
+    multiples: Sequence[tuple[Known, Poly]], group: Sequence[Permutation]
+) -> list[tuple[Known, Poly]]:
     total: defaultdict[Known, Poly] = defaultdict(int)
     for equation, by in multiples:
         for each in group:

@@ -25,7 +25,9 @@ _MOST_VARIABLES = 12  # beyond this, only the values at a zero are used
 def _order(polynomial: Poly) -> tuple[int, fmpq]:
     """The lowest power of a polynomial in one variable, and its coefficient."""
     last = len(polynomial) - 1
-    return (int(polynomial.monomial(last)[0]), polynomial.coefficient(last)) if polynomial else (_NEVER, fmpq(0))
+    return (
+        (int(polynomial.monomial(last)[0]), polynomial.coefficient(last)) if polynomial else (_NEVER, fmpq(0))
+    )
 
 
 @dataclass
@@ -48,7 +50,9 @@ class Line:
 
     def along(self, polynomial: Poly) -> tuple[int, fmpq]:
         t = ring(1).gen(0)
-        return _order(polynomial.compose(*(a + t * d for a, d in zip(self.foot, self.direction, strict=True))))
+        return _order(
+            polynomial.compose(*(a + t * d for a, d in zip(self.foot, self.direction, strict=True)))
+        )
 
 
 class Zeros:
@@ -66,7 +70,11 @@ class Zeros:
             if case.homogeneous:
                 unit = content(point)
                 point = [value / unit for value in point]
-            if len(self.points) >= _MOST_POINTS or point in self.points or (case.homogeneous and not any(point)):
+            if (
+                len(self.points) >= _MOST_POINTS
+                or point in self.points
+                or (case.homogeneous and not any(point))
+            ):
                 continue
             if case.target is None or value_at(case.target.polynomial, point):
                 continue
@@ -76,7 +84,9 @@ class Zeros:
                 orders = {known: _NEVER * (value == 0) for known, value in values.items()}
                 self.lines.append(Line(point, [fmpq(0)] * len(point), orders))
                 if len(self.points) <= _MOST_DIRECTED and len(case.variables) <= _MOST_VARIABLES:
-                    self.lines += self._lines(point, [k for k in case.hypotheses if values.get(k) == 0], case.target)
+                    self.lines += self._lines(
+                        point, [k for k in case.hypotheses if values.get(k) == 0], case.target
+                    )
         return len(self.points) > before
 
     def _lines(self, point: Point, active: list[Known], target: Known) -> list[Line]:
@@ -109,7 +119,11 @@ class Zeros:
         walls = [normal for is_wall, normal in normals if is_wall]
         fixed = [slope, *(normal for is_wall, normal in normals if not is_wall)]
         fixed += [[point[j] for j in variables]] * (self._case.homogeneous and not walls)
-        faces = [walls, *([w for w in walls if w is not open_] for open_ in walls), *([[]] * (len(walls) > 1))]
+        faces = [
+            walls,
+            *([w for w in walls if w is not open_] for open_ in walls),
+            *([[]] * (len(walls) > 1)),
+        ]
         found: dict[tuple[fmpq, ...], None] = {}
         for face in faces:
             space = _kernel([*fixed, *face])
@@ -131,7 +145,9 @@ class Zeros:
         """Whether a term of an identity would be positive at one of the zeros."""
         return any(value_at(term, point) for point in self.points)
 
-    def conditions(self, basis: Sequence[Exponents], facts: Sequence[Known], multiplier: Poly) -> list[list[int]]:
+    def conditions(
+        self, basis: Sequence[Exponents], facts: Sequence[Known], multiplier: Poly
+    ) -> list[list[int]]:
         """Independent integer vectors that every square beside `facts` is orthogonal to.
 
         The identity has `multiplier` times the target in it, or None for an unknown multiplier.

@@ -102,7 +102,7 @@ class ExactSearch:
         found = _deepest(layout, self._solver, self._deadline)
         if found.depth > found.error / 10 and (solution := round_point(layout, found.x)):
             return solution
-        if found.depth < -10 * found.error - 1e-10:
+        if found.depth == -inf or found.depth < -10 * found.error - 1e-10:
             return None
         self.narrow = True
         noise = max(abs(found.depth), found.error / layout.identity.sum(), 1e-15)

@@ -1,6 +1,6 @@
 """From an exact positive definite Gram matrix to stored squares."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from math import gcd, lcm
 from typing import Any
@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from flint import fmpq, fmpq_mat, fmpz_mat
 
-from sosproof.kernel.polynomial import Poly
+from sosproof.kernel.polynomial import Exponents, Poly
 from sosproof.runtime.encoding import Json, integers_json, monomial_json, polynomial_json
 from sosproof.sos import steps
 from sosproof.sos.conic import Floats
@@ -42,6 +42,7 @@ class SquareSum:
     weights: list[fmpq]
     rows: list[list[Any]]
     dominant: list[list[fmpq]] = field(default_factory=list)
+    as_written: bool = False  # to be stored with these very numbers
 
     def terms(self) -> list[tuple[fmpq, Poly]]:
         """Weights and the polynomials that they square, without the dominant part."""
@@ -52,19 +53,32 @@ class SquareSum:
         parts += [b * combination(row, self.basis) for b, row in zip(self.basis, self.dominant, strict=False)]
         return sum(parts, 0 * self.basis[0])
 
+    def gram_on(self, places: Mapping[Exponents, int]) -> fmpq_mat:
+        """The Gram matrix on the monomials of `places`."""
+        side, expansion = len(self.basis), fmpq_mat(len(self.basis), len(places))
+        for i, element in enumerate(self.basis):
+            for monomial, coefficient in element.terms():
+                expansion[i, places[monomial]] = coefficient
+        rows = [[*row, *[0] * (side - len(row))] for row in self.rows]
+        weighted = [[weight * entry for entry in row] for weight, row in zip(self.weights, rows, strict=True)]
+        gram = fmpq_mat(rows).transpose() * fmpq_mat(weighted)
+        return expansion.transpose() * (gram + fmpq_mat(self.dominant) if self.dominant else gram) * expansion
+
     def to_json(self) -> Json:
-        if not self.dominant:
+        if not self.dominant and not self.as_written:
             return steps.squares(self.terms())
-        unit = content([entry for row in self.dominant for entry in row])
-        lower = [[(entry / unit).p for entry in row[: i + 1]] for i, row in enumerate(self.dominant)]
-        return {
+        stored: Json = {
             "basis": [
                 monomial_json(b.monomial(0)) if b.coeffs() == [1] else polynomial_json(b) for b in self.basis
             ],
             "weights": [str(weight) for weight in self.weights],
             "rows": [integers_json(row) for row in self.rows],
-            "dominant": {"weight": str(unit), "rows": [integers_json(row) for row in lower]},
         }
+        if self.dominant:
+            unit = content([entry for row in self.dominant for entry in row])
+            lower = [[(entry / unit).p for entry in row[: i + 1]] for i, row in enumerate(self.dominant)]
+            stored["dominant"] = {"weight": str(unit), "rows": [integers_json(row) for row in lower]}
+        return stored
 
 
 def by_elimination(basis: list[Poly], gram: fmpq_mat) -> SquareSum | None:

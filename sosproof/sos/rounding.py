@@ -137,8 +137,8 @@ class _Depth:
         return all(np.linalg.eigvalsh(w @ gram @ w.T)[0] > least for w, gram in pairs)
 
 
-def round_point(layout: Layout, x: Floats) -> ExactSolution | None:
-    """An exact solution near `x`, scaled so that the first Gram entry is 1."""
+def round_point(layout: Layout, x: Floats, coarsest: int = 0) -> ExactSolution | None:
+    """An exact solution near `x`, with at least `coarsest` bits of it kept and the first Gram entry 1."""
     anchor = layout.starts[0]
     if not x[anchor] > 0:
         return None
@@ -167,7 +167,7 @@ def round_point(layout: Layout, x: Floats) -> ExactSolution | None:
     except RuntimeError:  # singular
         return None
     attempts = 0
-    for bits in _BITS:
+    for bits in (bits for bits in _BITS if bits >= coarsest):
         grid = nearest_power(size) * 2.0**-bits
         rounded = np.rint(x / factor / grid) * grid
         rounded[columns], rounded[anchor] = 0, 1 / layout.units[anchor]

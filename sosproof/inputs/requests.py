@@ -1,0 +1,50 @@
+"""A problem as a caller hands it over: a file, texts or SymPy objects. A request pickles, and a task does not."""
+
+import os
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from sosproof.inputs.problems import Draft, Task, is_problem_text, problem_text
+
+
+def is_file_name(text: str) -> bool:
+    """Whether a text names a problem file. Every relation has a comparison, which few file names have."""
+    if len(text) > 4_000 or "\n" in text or "\0" in text:
+        return False
+    has_relation = not set(text).isdisjoint("<>=≤≥≠")
+    return os.path.exists(text) or (text.lower().endswith(".sos") and not has_relation)
+
+
+def several(items: Any) -> list[Any]:
+    """One item or a collection of them, as a list."""
+    if items is None:
+        return []
+    return list(items) if isinstance(items, Iterable) and not isinstance(items, str | bytes) else [items]
+
+
+@dataclass(frozen=True)
+class Request:
+    """Each of `statements` is a keyword of problem files and a text, a SymPy object or a file."""
+
+    statements: Sequence[tuple[str, Any]]
+
+    def task(self) -> tuple[Task, dict[str, Any]]:
+        """The task, and the SymPy symbols in it by name."""
+        draft, label, reader = Draft(), "the problem", None
+        for keyword, item in self.statements:
+            own = {"prove": "the goal", "given": "a given"}.get(keyword, f"the {keyword} argument")
+            if keyword == "prove" and (
+                isinstance(item, os.PathLike) or (isinstance(item, str) and is_file_name(item))
+            ):
+                draft.read_file(problem_text(item), label := str(item))
+            elif isinstance(item, str) and keyword == "prove" and is_problem_text(item):
+                draft.read_file(item, label)
+            elif isinstance(item, str):
+                draft.read(keyword, item, own)
+            else:
+                from sosproof.inputs.symbolic import SymbolicReader
+
+                reader = reader or SymbolicReader(draft)
+                reader.read(keyword, item, own)
+        return draft.finish(label), reader.symbols if reader else {}
