@@ -6,8 +6,9 @@ the names in `Expectation.asked()` that `compare` tests. Any other option is a m
 
 from types import ModuleType
 
-from sosproof.claims import inequalities, moments, slabs
+from sosproof.claims import completeness, inequalities, moments, slabs
 from sosproof.kernel.statements.anticoncentration import AntiConcentration
+from sosproof.kernel.statements.completeness import Completeness
 from sosproof.kernel.statements.finding import Finding
 from sosproof.kernel.statements.inequality import Problem
 from sosproof.kernel.statements.mass import Mass
@@ -15,6 +16,7 @@ from sosproof.kernel.statements.moment_ratio import MomentRatio
 
 _MODULES: dict[type, ModuleType] = {
     AntiConcentration: slabs,
+    Completeness: completeness,
     Problem: inequalities,
     MomentRatio: moments,
     Mass: moments,

@@ -36,9 +36,13 @@ def _nearness(slab: Slab) -> str:
     return f"within {number_text(slab.delta)}{unit}{widened} of {_centre_text(slab.center)}"
 
 
+def share_text(at_most: int, n: int) -> str:
+    bound = min(at_most, n)
+    return f"at most {bound:,} of {n:,} points ({decimal_text(fmpq(100 * bound, n), 3)}%)"
+
+
 def headline(statement: AntiConcentration) -> str:
-    slab, n, bound = statement.slab, statement.table.size, min(statement.at_most, statement.table.size)
-    share = f"at most {bound:,} of {n:,} points ({decimal_text(fmpq(100 * bound, n), 3)}%)"
+    slab, share = statement.slab, share_text(statement.at_most, statement.table.size)
     if isinstance(slab, Slab):
         return f"In every direction {share} lie {_nearness(slab)}"
     model = f"Every linear model {'with' if slab.intercept else 'without'} an intercept"

@@ -35,3 +35,11 @@ DecimalMark = Annotated[
     str | None, Option("--decimal", metavar=".|,", help="The decimal mark.", show_default="detected")
 ]
 Sheet = Annotated[str | None, Option(metavar="NAME", help="The sheet of an .xlsx workbook.")]
+Center = Annotated[
+    str | None,
+    Option("--center", "--centre", metavar="WHERE", help="mean, origin, any, or a point such as 1,0.5."),
+]
+Covariance = Annotated[Path | None, Option(metavar="FILE", help="Measure widths by this matrix.")]
+Absolute = Annotated[bool, Option("--absolute", help="Measure widths in the table's own units.")]
+Phi = Annotated[str, Option(metavar="NUMBER", help="Add this to the squared half-width (Eq 32).")]
+Intercept = Annotated[bool, Option(help="Whether the linear models have an intercept.")]

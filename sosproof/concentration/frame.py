@@ -24,6 +24,11 @@ class Frame:
     matrix: fmpq_mat
     slack: fmpq
     to_whitened: Floats
+    scale: fmpq  # the standard deviation of the rebased points
+
+    @property
+    def whitening(self) -> Floats:
+        return as_floats(self.matrix / self.scale)
 
     def rebase(self, proof: Json) -> Json:
         """The counting rule for the original points, from one for the rebased points."""
@@ -38,8 +43,13 @@ class Frame:
         }
 
 
-def choose_frame(white: Whitened, resolution: int, rotation: Floats | None = None) -> Frame:
-    """A frame in which rounding widens the slab by about one part in `resolution`."""
+def choose_frame(
+    white: Whitened, resolution: int, rotation: Floats | None = None, ball: bool = False
+) -> Frame:
+    """A frame in which rounding widens the slab by about one part in `resolution`.
+
+    With `ball`, every width is the greatest one.
+    """
     d = white.points.dimension
     rounding, width = sqrt(d) / 2, max(sqrt(white.widths.max()), _THINNEST)
     scale = fmpq(max(1, round(resolution * rounding / min(width, 1))))
@@ -58,9 +68,10 @@ def choose_frame(white: Whitened, resolution: int, rotation: Floats | None = Non
     q = matrix * white.points.q * matrix.transpose()
     room = (1 + 1 / slack) * fmpq(d, 4)
     widths = [int(((1 + slack) * sum(map(abs, row)) + room).ceil()) for row in q.tolist()]
+    widths = [max(widths)] * d if ball else widths
     to_whitened = as_floats(white.matrix * white.moment * matrix.transpose() / scale)
     return Frame(
-        rebased_points(white.points, matrix, widths, unlimited()), widths, matrix, slack, to_whitened
+        rebased_points(white.points, matrix, widths, unlimited()), widths, matrix, slack, to_whitened, scale
     )
 
 

@@ -14,6 +14,7 @@ from sosproof.concentration.whitening import Whitened
 from sosproof.concentration.witness import WitnessSearch
 from sosproof.kernel import limits
 from sosproof.kernel.boxes import Box
+from sosproof.kernel.counting import Cells
 from sosproof.runtime.encoding import Json
 from sosproof.runtime.executor import Executor
 
@@ -46,9 +47,11 @@ class Ladder:
         self.last = Rung(self._n, 1, 0.0)
         self.proof: Json = {"rule": "trivial"}
 
-    def start_from(self, rung: Rung, sizes: dict[Box, float], proof: Json) -> None:
-        """Go on from an earlier proof, whose trees had these roots and numbers of boxes."""
-        self.last, self._sizes, self.proof = rung, sizes, proof
+    def start_from(self, earlier: Cells, seconds: float) -> None:
+        """Go on from a checked proof, whose trees took `seconds` to walk."""
+        if not earlier.rules:
+            self._sizes = {tree.root: float(tree.starts[-1]) for tree in earlier.trees}
+            self.last = Rung(earlier.count, int(sum(self._sizes.values())), seconds)
 
     def _reach(self, count: float) -> float:
         """The half-width of a slab that holds `count` Gaussian points."""

@@ -41,7 +41,8 @@ class Verified:
             raise TypeError("only sosproof.kernel.certificate.check makes a verified result")
 
 
-def check(data: bytes, limit_factor: int = 1, mapper: Mapper = map) -> Verified:
+def open_document(data: bytes, limit_factor: int = 1) -> Node:
+    """The JSON of a file of this format and version. Nothing in it has been checked."""
     root = document.parse(data, Budget(limit_factor))
     if not isinstance(root.value, dict) or root.value.get("format") != FORMAT:
         raise InputError(f'not a certificate: it has no "format": "{FORMAT}"')
@@ -49,5 +50,10 @@ def check(data: bytes, limit_factor: int = 1, mapper: Mapper = map) -> Verified:
         raise InputError(
             f"this is format version {root['version'].count()}, and this release reads version {VERSION}"
         )
+    return root
+
+
+def check(data: bytes, limit_factor: int = 1, mapper: Mapper = map) -> Verified:
+    root = open_document(data, limit_factor)
     _, _, statement, proof = root.fields("format", "version", "statement", "proof")
     return Verified(data, root.value, statement["kind"].choose(_KINDS)(statement, proof, mapper), _SEAL)

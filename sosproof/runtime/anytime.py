@@ -1,5 +1,6 @@
 """Hard time limits. A solver call cannot be interrupted, so a search runs in a process that can be killed."""
 
+import copyreg
 import multiprocessing
 import os
 import signal
@@ -12,9 +13,13 @@ from contextlib import suppress
 from multiprocessing.connection import Connection
 from typing import Any, TypeVar
 
+from flint import fmpq_mat
+
 from sosproof.kernel.errors import LimitExceeded, SosproofError
 
 T = TypeVar("T")
+
+copyreg.pickle(fmpq_mat, lambda matrix: (fmpq_mat, (matrix.tolist(),)))  # statements hold such matrices
 
 
 def process_context() -> Any:

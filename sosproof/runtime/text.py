@@ -1,6 +1,8 @@
 """Numbers, polynomials and users' names as text for a terminal."""
 
-from collections.abc import Sequence
+import csv
+import io
+from collections.abc import Iterable, Sequence
 from decimal import Context, Decimal
 from fractions import Fraction
 from typing import Any
@@ -58,3 +60,13 @@ def listed(items: Sequence[str], most: int = 30) -> str:
     """Users' strings with commas between them. Past `most` it says how many it leaves out."""
     rest = f", ... ({len(items) - most:,} more)" if len(items) > most else ""
     return ", ".join(map(printable, items[:most])) + rest
+
+
+def csv_text(header: Sequence[str], rows: Iterable[Sequence[Any]]) -> str:
+    """Text that a spreadsheet would run as a formula gets a quote before it. Pass numbers as numbers."""
+    out = io.StringIO()
+    csv.writer(out, lineterminator="\n").writerows(
+        ["'" * x.startswith(tuple("=+-@\t\r")) + printable(x) if isinstance(x, str) else x for x in row]
+        for row in (header, *rows)
+    )
+    return out.getvalue()

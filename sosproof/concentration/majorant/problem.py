@@ -39,8 +39,8 @@ class MajorantProblem:
         self.block, powers = moment_forms(points, groups, half)
         self.to_powers = gegenbauer.coefficients(self.dimension, 2 * half)[::2, ::2]
         self.forms = (self.to_powers @ powers).reshape(-1, powers.shape[2])  # one for each coefficient
-        self._sphere_gram = power_scales(self.block) / np.sqrt(self.block.weights.diagonal())
-        self.sphere = self.block.coefficients(np.diag(self._sphere_gram))
+        self.sphere_gram = power_scales(self.block) / np.sqrt(self.block.weights.diagonal())
+        self.sphere = self.block.coefficients(np.diag(self.sphere_gram))
 
         nodes, weights = gegenbauer.quadrature(self.dimension, 4 * half)
         basis = gegenbauer.values(self.dimension, 2 * half, nodes)
@@ -72,9 +72,9 @@ class MajorantProblem:
         weighted = self.sphere / block.norms
         level = (total + block.coefficients(gram)) @ weighted / (self.sphere @ weighted)
         gram = block.project(gram, level * self.sphere - total)
-        roots = np.sqrt(self._sphere_gram)
+        roots = np.sqrt(self.sphere_gram)
         least = np.linalg.eigvalsh(gram / roots / roots[:, None])[0]
-        return float(level - least), gram - least * np.diag(self._sphere_gram)
+        return float(level - least), gram - least * np.diag(self.sphere_gram)
 
     def conic(self) -> ConicProblem:
         """The free entries are b and the polynomials. The small blocks follow, and the large one is last."""

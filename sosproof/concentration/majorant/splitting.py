@@ -14,7 +14,8 @@ from sosproof.concentration.whitening import Floats
 
 _MEMORY = 10
 _SINGLE_PRECISION_SIDE = 100
-STEP, SMALL = 1.0, 1.0
+_STEP = 0.01
+_SMALL_WEIGHT = 0.15  # of the small blocks against the large one
 
 
 class _Equations:
@@ -94,8 +95,8 @@ class _Anderson:
 def iterates(problem: MajorantProblem) -> Iterator[Iterate]:
     """Ever better points of the cones, without end."""
     side, shape = len(problem.block.basis), (len(problem.maps), *problem.maps.shape[2:])
-    weights = SMALL * np.sqrt(problem.groups.shares * side)
-    equations = _Equations(problem, weights, STEP * side)
+    weights = _SMALL_WEIGHT * np.sqrt(problem.groups.shares * side)
+    equations = _Equations(problem, weights, _STEP * side)
     point, split = np.zeros(np.prod(shape) + side * side), int(np.prod(shape))
     anderson = _Anderson(len(point))
     while True:

@@ -96,10 +96,15 @@ def _read_slab(node: Node, table: Table) -> Slab | Fit:
     return Slab(center, numbers[0], covariance, numbers[1])
 
 
-def check(node: Node, proof: Node, mapper: Mapper) -> Finding:
+def read_statement(node: Node) -> AntiConcentration:
     _, table_node, slab_node, at_most = node.fields("kind", "table", "slab", "at_most")
     table = read_table(table_node)
-    statement = AntiConcentration(table, _read_slab(slab_node, table), at_most.count())
+    return AntiConcentration(table, _read_slab(slab_node, table), at_most.count())
+
+
+def check(node: Node, proof: Node, mapper: Mapper) -> Finding:
+    statement = read_statement(node)
+    table = statement.table
     points = statement.slab.points(table)
     steps, witness = read_proof(proof, points.dimension)
     lower = None

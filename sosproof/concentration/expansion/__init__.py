@@ -1,0 +1,1 @@
+"""Unfolding the point-set rules into the general ones, as refutations of `PointSet.program`."""
