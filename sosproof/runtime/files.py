@@ -2,7 +2,6 @@
 
 import gzip
 import os
-import secrets
 import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -53,7 +52,7 @@ def _packed(data: bytes) -> bytes:
 
 @contextmanager
 def _scratch_beside(target: Path) -> Iterator[Path]:
-    scratch = target.with_name(f".sosproof-{secrets.token_hex(6)}.tmp")
+    scratch = target.with_name(f".sosproof-{os.urandom(6).hex()}.tmp")
     try:
         yield scratch
     finally:
