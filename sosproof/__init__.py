@@ -10,6 +10,7 @@ __version__ = "0.1.0"
 if TYPE_CHECKING:
     from sosproof.api.audit import audit as audit
     from sosproof.api.certify import certify as certify
+    from sosproof.api.complete import certify_complete as certify_complete
     from sosproof.api.cluster import cluster as cluster
     from sosproof.api.expand import expand as expand
     from sosproof.api.hypercontractive import hypercontractive as hypercontractive
@@ -39,6 +40,7 @@ if TYPE_CHECKING:
 _HOMES = {
     "audit": "api.audit",
     "certify": "api.certify",
+    "certify_complete": "api.complete",
     "expand": "api.expand",
     "verify": "api.verify",
     "prove": "api.prove",

@@ -25,7 +25,7 @@ def _command(source: Any, statement: AntiConcentration, slab: SlabOptions, table
         "--tolerance": fit and number_text(fit.tolerance),
         "--center": _joined(slab.center),
         "--covariance": slab.covariance,
-        "--phi": None if str(slab.phi) == "0" else slab.phi,
+        "--phi": slab.phi if "phi" in slab.given() else None,
         "--columns": _joined(table.columns),
         "--exclude": _joined(table.exclude),
         "--decimal": table.decimal,

@@ -104,7 +104,7 @@ def _resumed(request: Request, data: bytes) -> AntiConcentration:
         compare_table(statement.table, Expectation(request.data, table=request.table))
     except Mismatch as difference:
         raise InputError(f"the certificate to resume is about another table: {difference}") from None
-    if not request.widths and request.slab != SlabOptions():
+    if not request.widths and request.slab.given():
         raise InputError("the certificate to resume fixes the slab: give its delta too, or no option on it")
     for width in request.widths:
         if slab_json(request.slab.slab(positive(width, "delta"), statement.table.names)) != slab_json(
@@ -124,7 +124,7 @@ def _by_box_polynomial(request: Request) -> Iterator[Result]:
     from sosproof.api.mass import certify_mass
 
     options, box = request.options, request.box
-    if request.slab not in (SlabOptions(), SlabOptions("mean")):
+    if request.slab.given() - {"center"} or str(request.slab.center or "mean") != "mean":
         raise InputError("a law or a box polynomial goes with slabs in standard deviations about the mean")
     if request.resume or request.strict_bounds or options.scheduler or options.method in ("program", "split"):
         raise InputError("a law or a box polynomial has no other method, resume, scheduler or appendix bound")
@@ -212,8 +212,8 @@ def certify(
 ) -> Any:
     """Bound, in every direction, the fraction of the rows within `delta` standard deviations of the centre.
 
-    `data` is a path, an array, a data frame or a `law`. The answer is a `CountResult`, or a list of them for a
-    list of widths. docs/bounds.md explains the options.
+    `data` is a path, an array, a data frame or a `law`. The answer is a `CountResult`, or a list of them
+    for a list of widths. docs/bounds.md explains the options.
     """
     check_search_options(time_limit, seed, jobs)
     request = Request(

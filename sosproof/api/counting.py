@@ -17,7 +17,7 @@ from sosproof.concentration.subjects import Statement
 from sosproof.kernel.statements.completeness import Completeness
 from sosproof.runtime.anytime import until
 from sosproof.runtime.result import Result
-from sosproof.runtime.text import as_fraction, decimal_text, exact_text
+from sosproof.runtime.text import as_fraction, decimal_text, point_json
 
 if TYPE_CHECKING:
     from sosproof.sos.pseudo import PseudoDistribution
@@ -35,11 +35,11 @@ class CountResult(Result):
 
     @property
     def _obstacle(self) -> Obstacle | None:
-        return self.review and self.review.obstacle
+        return self.review.obstacle if self.review else None
 
     @property
     def pseudo_distribution(self) -> "PseudoDistribution | None":
-        """The dual of the last semidefinite program, if one ran: it is over unit vectors u, see `whitening`."""
+        """What blocked a semidefinite program short of epsilon. It is over unit vectors u."""
         from sosproof.sos.pseudo import PseudoDistribution
 
         if self._obstacle is None:
@@ -49,17 +49,16 @@ class CountResult(Result):
 
     @property
     def whitening(self) -> Any:
-        """The matrix A for which the pseudo-distribution's u is the direction `u @ A` in the table's units."""
+        """The pseudo-distribution's u is the direction `u @ whitening` in the table's units."""
         return self._obstacle and self._obstacle.matrix
 
     def to_json(self) -> dict[str, Any]:
-        witness = self.witness and {name: exact_text(value) for name, value in self.witness.items()}
-        return super().to_json() | {"witness": witness, "method": self.method}
+        return super().to_json() | {"witness": point_json(self.witness), "method": self.method}
 
 
 @dataclass(frozen=True)
 class Watchers:
-    """`progress` gets the latest counts, unchecked. `checkpoint` gets each result that the kernel has passed."""
+    """`progress` gets the latest counts, unchecked; `checkpoint` each result that the kernel passes."""
 
     progress: Callable[[int, int, int], None] | None = None
     checkpoint: Callable[[CountResult], None] | None = None

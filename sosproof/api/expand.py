@@ -30,7 +30,7 @@ def expand(certificate: CertificateLike, *, limit_factor: int = 1) -> Result:
     report = (
         "It has no point-set rule to unfold, so it is unchanged."
         if after is before
-        else f"Unfolded into the general rules and checked: {len(before.data):,} bytes became {len(after.data):,}."
+        else f"Unfolded and checked: {len(before.data):,} bytes became {len(after.data):,}."
     )
     return Result(
         status=after.finding.status, report=report, lower=lower, upper=upper, certificate=after.data

@@ -55,7 +55,7 @@ def _visit(value: Any, key: str, family: str, found: dict[str, Bits], on_sphere:
 
 
 def stored_bits(content: Any) -> dict[str, Bits]:
-    """`content` is part of a checked certificate's JSON. A tree of cells counts as its bits, and as no number."""
+    """`content` is part of a checked certificate's JSON. A tree of cells adds only to the total."""
     found: dict[str, Bits] = defaultdict(Bits)
     _visit(content, "", OTHER, found)
     return found

@@ -13,7 +13,7 @@ from sosproof.runtime.squares import Weighted
 
 @dataclass(frozen=True)
 class Corrected:
-    """`squared` is the norm in normal form, or a bound on it if not `exact`. The degrees are in v and in w."""
+    """`squared` is the norm in normal form, or a bound on it if not `exact`. t and τ: degrees in v, w."""
 
     t: int
     tau: int
@@ -30,7 +30,7 @@ class Corrected:
 
 @dataclass(frozen=True)
 class Setting:
-    """The identity for `bound`, about n points of mean `variance`. `width` is the least squared half-width."""
+    """The identity for `bound`, about n points of mean `variance`. `width` is Q's least entry."""
 
     n: int
     d: int

@@ -30,13 +30,8 @@ class Expectation:
             "delta": self.delta,
             "tolerance": self.tolerance,
             "epsilon": self.epsilon,
-            "center": self.slab.center,
-            "covariance": self.slab.covariance,
-            "absolute": self.slab.absolute or None,
-            "phi": None if str(self.slab.phi) == "0" else self.slab.phi,
-            "target": self.slab.target,
         }
-        return {name for name, value in values.items() if value is not None}
+        return {name for name, value in values.items() if value is not None} | self.slab.given()
 
 
 class Mismatch(Exception):

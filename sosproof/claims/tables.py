@@ -92,8 +92,8 @@ def compare_table(claimed: Table, expectation: Expectation) -> str:
         given = _matching_table(columns, claimed, expectation)
     if len(given.omitted_rows) > len(claimed.omitted_rows):
         raise Mismatch(
-            f"row {given.omitted_rows[0]} has a missing value: the table has {len(given.omitted_rows)} such rows, "
-            f"but the certificate records {len(claimed.omitted_rows)} as left out"
+            f"row {given.omitted_rows[0]} has a missing value: the table has {len(given.omitted_rows)} such "
+            f"rows, but the certificate records {len(claimed.omitted_rows)} as left out"
         )
     dropped = set(given.omitted_rows)
     difference = _first_difference(claimed, given, [line for line in columns.lines if line not in dropped])

@@ -71,6 +71,8 @@ def _run(arguments: list[str]) -> NoReturn:
     try:
         command = typer.main.get_command(_application(arguments))
         sys.exit(command.main(arguments or ["--help"], prog_name="sosproof", standalone_mode=False))
+    except SystemExit as stop:  # Typer turns a closed pipe into status 1, which here would mean "disproved"
+        raise (stop.__context__ if isinstance(stop.__context__, BrokenPipeError) else stop) from None
     except InvalidCertificate as error:
         _fail("invalid", str(error), 1, arguments)
     except InputError as error:

@@ -33,7 +33,8 @@ def _status_line() -> Iterator[None]:
 
 def _show_progress(started: float, lower: int, upper: int, n: int) -> None:
     if sys.stderr.isatty():
-        line = f"{monotonic() - started:4.0f} s   found {lower:,} ({lower / n:.1%})   bound {upper:,} ({upper / n:.1%})"
+        found, bound = (f"{count:,} ({count / n:.1%})" for count in (lower, upper))
+        line = f"{monotonic() - started:4.0f} s   found {found}   bound {bound}"
         print(f"\r{line:79}", end="", file=sys.stderr, flush=True)
 
 

@@ -16,9 +16,8 @@ def slab_counts(rows: Floats, widths: Floats, directions: Floats) -> Floats:
     edges = np.sqrt(widths @ directions**2)[:, None] * _EDGE
     step = max(1, _PAIRS // len(edges))
     chunks = (rows[start : start + step] for start in range(0, len(rows), step))
-    return np.sum(
-        [np.count_nonzero(abs(directions.T @ chunk.T) <= edges, axis=1) for chunk in chunks], axis=0
-    )
+    counts = [np.count_nonzero(abs(directions.T @ chunk.T) <= edges, axis=1) for chunk in chunks]
+    return np.asarray(np.sum(counts, axis=0))
 
 
 def annealed(rows: Floats, widths: Floats, directions: Floats, blurs: Floats) -> Floats:

@@ -33,7 +33,7 @@ class Proof:
 
 @dataclass(frozen=True)
 class Candidate:
-    """`build` makes the proof, whose count may come out above `count`. With its check that takes `seconds`."""
+    """`build` makes the proof, whose count may be above `count`. It and its check take `seconds`."""
 
     count: int
     method: str

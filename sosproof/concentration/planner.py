@@ -113,7 +113,9 @@ class _Planner:
         seconds = max(time.monotonic() - started - 2 * self._overhead, (time.monotonic() - started) / 4)
         campaign.start_from(Proof(record.count, rule), record, seconds)
         self._kept = finding.statement.at_most, -int((finding.lower or fmpq(0)) * self._n)
-        return Checked(data, replace(finding, statement=None, steps=[]), self._kept[0], campaign.best.method)
+        return Checked(
+            data, replace(finding, statement=None, steps=[]), int(self._kept[0]), campaign.best.method
+        )
 
     def _improve_witnesses(self) -> None:
         started, before = time.monotonic(), self._lower
@@ -132,7 +134,7 @@ class _Planner:
             return
         proofs = [] if disproved else [c.best.build() or c.proved for c in self._campaigns]
         at_most = goal if goal is not None and disproved else sum(proof.count for proof in proofs)
-        rules, direction = [proof.rule for proof in proofs], witness and witness.direction
+        rules, direction = [proof.rule for proof in proofs], witness.direction if witness else None
         if disproved or (at_most, -inside) < self._kept:
             data = certificate_bytes(self._subject.json(at_most), rules, direction)
             try:
@@ -205,7 +207,8 @@ class _Planner:
             min([campaign.best.count, *(method.outlook(longer) for method in campaign.methods.values())])
             for campaign in self._campaigns
         )
-        obstacle = next(filter(None, (method.obstacle() for method in last.methods.values())), None)
+        blocked = [] if self._options.goal is None or self._is_decided else last.methods.values()
+        obstacle = next(filter(None, (method.obstacle() for method in blocked)), None)
         return Review(last.nulls, max(outlook, self._lower), obstacle, self._dropped)
 
 

@@ -41,7 +41,7 @@ class ProgramMethod:
 
     def __init__(self, white: Whitened, degree: int | None, solver: str | None) -> None:
         self._frame, self._solver = choose_frame(white, _RESOLUTION), solver
-        self._n, self._d = white.rows.shape
+        self._n, self._d = white.points.size, white.points.dimension
         self._halves = [degree // 2] if degree else list(range(1, 9))
         self._seconds_per_unknown, self._count = 0.0, self._n
         self._obstacle: Obstacle | None = None
@@ -67,7 +67,7 @@ class ProgramMethod:
         seconds = time.monotonic() - started
         self._seconds_per_unknown = seconds / _unknowns(self._n, self._d, half)
         self._count = min(proof.count, self._count) if proof else self._count
-        return proof and Candidate(proof.count, "program", seconds / 10, lambda: proof)
+        return Candidate(proof.count, "program", seconds / 10, lambda: proof) if proof else None
 
     def _proof(self, half: int, deadline: float) -> Proof | None:
         from sosproof.sos.exact import solve_exactly

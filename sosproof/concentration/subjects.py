@@ -16,11 +16,12 @@ Statement: TypeAlias = AntiConcentration | Completeness
 
 
 class Subject:
-    """A count for each of `sets` adds up to the statement's. The last set is the one that yields witnesses."""
+    """A count for each of `sets` adds up to the statement's. The last set yields the witnesses."""
 
     def __init__(self, statement: Statement) -> None:
         self._statement, table = statement, statement.table
         self.sets: Sequence[PointSet]
+        self._json: Json
         if isinstance(statement, AntiConcentration):
             self.sets, self.models = [statement.slab.points(table)], isinstance(statement.slab, Fit)
             self._json = {"kind": "anticoncentration", "slab": slab_json(statement.slab)}

@@ -10,27 +10,7 @@ from sosproof.kernel.document import quoted
 from sosproof.kernel.errors import LimitExceeded
 
 _DENOMINATOR_BITS = 5_000
-MISSING = frozenset(
-    [
-        "",
-        "na",
-        "n/a",
-        "#n/a",
-        "nan",
-        "-nan",
-        "null",
-        "none",
-        "<na>",
-        "nat",
-        "?",
-        "-",
-        "--",
-        "–",
-        "—",
-        ".",
-        "missing",
-    ]
-)
+_MISSING = re.compile(r"|na|#?n/a|-?nan|null|none|<na>|nat|missing|--|[-?–—.]", re.IGNORECASE)
 _TRUTH = {"true": "1", "false": "0"}
 _EXPONENT = r"(?:[eE][-+]?0{0,3}[0-9]{1,3})?"
 _PLAIN = rf"[-+]?(?:[0-9]{{1,200}}(?:\.[0-9]{{0,400}})?|\.[0-9]{{1,400}}){_EXPONENT}"
@@ -47,11 +27,11 @@ _COULD_BE_THOUSANDS = re.compile(r"[-+]?[1-9][0-9]{0,2}\.[0-9]{3}|[-+]?[0-9]+")
 
 
 def is_missing(cell: str) -> bool:
-    return cell.strip().lower() in MISSING
+    return bool(_MISSING.fullmatch(cell.strip()))
 
 
 def plain(cell: str, mark: str) -> str | None:
-    """The cell as a plain decimal or fraction, reading `mark` as the decimal mark; None if it is no number."""
+    """The cell as a plain decimal or fraction, with `mark` as the decimal mark; None if it is no number."""
     text = _CURRENCY.sub(lambda match: match[1] or "", cell.strip().replace("−", "-"))
     if text.endswith("%"):
         share = plain(text[:-1], mark) if text.count("%") == 1 else None
@@ -104,7 +84,7 @@ def exact_column(cells: Sequence[str], name: str) -> tuple[list[int], int]:
             common = lcm(common, denominator)
             if common.bit_length() > _DENOMINATOR_BITS:
                 raise LimitExceeded(
-                    f"column {quoted(name)}: its common denominator is past the limit of {_DENOMINATOR_BITS} bits"
+                    f"column {quoted(name)}: its denominator is past the limit of {_DENOMINATOR_BITS} bits"
                 )
         return [value.numerator * (common // value.denominator) for value in fractions], common
     digits, places = [], []

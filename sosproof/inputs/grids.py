@@ -34,7 +34,7 @@ def _collect(numbered: Iterator[tuple[int, list[str]]], separator: str = "") -> 
         cells += len(row) + 1
         if cells > 2 * limits.TABLE_CELLS or len(row) > _WIDEST_ROW:
             raise LimitExceeded(
-                f"row {line}: the table is past the limit of {limits.TABLE_CELLS:,} cells or {_WIDEST_ROW:,} columns"
+                f"row {line}: past the limit of {limits.TABLE_CELLS:,} cells or {_WIDEST_ROW:,} columns"
             )
         if any(map(str.strip, row)):
             grid.rows.append(row)

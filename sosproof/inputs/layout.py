@@ -85,8 +85,8 @@ def _find_header(grid: Grid, header: bool | None) -> tuple[int | None, int]:
         return start, start + 1
     if header is None and _could_be_header(sample[start], sample[start + 1 :], numeric):
         raise InputError(
-            f"row {grid.lines[start]} may be a header or data: it starts {quoted(' '.join(sample[start][:4]))}. "
-            "Say which with --header or --no-header"
+            f"row {grid.lines[start]} may be a header or data: it starts "
+            f"{quoted(' '.join(sample[start][:4]))}. Say which with --header or --no-header"
         )
     return None, start
 
@@ -134,7 +134,7 @@ def arrange(grid: Grid, header: bool | None, decimal: str | None) -> Columns:
             raise InputError(
                 f"row {lines[-1]} is labelled {quoted(cell)} and looks like a summary: remove it"
             )
-    cells: list[Sequence[str]] = list(zip_longest(*rows, fillvalue=""))[:width]
+    cells: list[Sequence[str]] = [*list(zip_longest(*rows, fillvalue=""))[:width]]
     return Columns(names, cells + [[""] * len(rows)] * (width - len(cells)), lines, grid.separator)
 
 

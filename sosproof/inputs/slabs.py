@@ -71,6 +71,17 @@ class SlabOptions:
     target: str | int | None = None
     intercept: bool = True
 
+    def given(self) -> set[str]:
+        """The names of the options that are not at their defaults."""
+        flags = {
+            "center": self.center is not None,
+            "covariance": self.covariance is not None,
+            "absolute": self.absolute,
+            "phi": exact(self.phi, "phi") != 0,
+            "target": self.target is not None,
+        }
+        return {name for name, is_given in flags.items() if is_given}
+
     def scale(self, dimension: int) -> str | fmpq_mat:
         if self.absolute and self.covariance is not None:
             raise InputError("give either a covariance or an absolute width, not both")
@@ -82,7 +93,7 @@ class SlabOptions:
         """`width` is δ, or with a target the tolerance."""
         phi = exact(self.phi, "phi")
         if self.target is not None:
-            if self.center is not None or self.covariance is not None or self.absolute or phi != 0:
+            if self.given() != {"target"}:
                 raise InputError(
                     "a target column goes with a tolerance, not with a center, a covariance or phi"
                 )

@@ -144,8 +144,8 @@ def _settle_marks(
             if len(shown) != 1:
                 i = next(i for i, (a, b) in enumerate(zip(first, others[0], strict=True)) if a != b)
                 raise InputError(
-                    f"row {columns.lines[i]}, column {quoted(names[j])}: {quoted(columns.cells[j][i])} may have "
-                    "a decimal mark or a thousands separator. Name the decimal mark: --decimal . or --decimal ,"
+                    f"row {columns.lines[i]}, column {quoted(names[j])}: {quoted(columns.cells[j][i])} may "
+                    "have a decimal mark or a thousands separator. Name the mark: --decimal . or --decimal ,"
                 )
             first = reading.by_mark[min(shown)]
         settled[j] = first

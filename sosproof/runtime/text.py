@@ -2,7 +2,7 @@
 
 import csv
 import io
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from decimal import Context, Decimal
 from fractions import Fraction
 from typing import Any
@@ -20,6 +20,10 @@ def printable(text: str) -> str:
 def exact_text(number: Any) -> str:
     """An integer, Fraction or fmpq as "-3/4", however many digits it has."""
     return str(fmpq(number.numerator, number.denominator))
+
+
+def point_json(point: Mapping[str, Any] | None) -> dict[str, str] | None:
+    return None if point is None else {name: exact_text(value) for name, value in point.items()}
 
 
 def as_fraction(number: fmpq) -> Fraction:

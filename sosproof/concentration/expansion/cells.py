@@ -34,7 +34,7 @@ def _halved_boxes(record: Cells) -> set[Box]:
 
 @dataclass(frozen=True)
 class _Walls:
-    """Of `known` facts, `sides[j, s]` is the one that says s·(edge·v_f − v_j) ≥ 0 at the box's edge s = ±1."""
+    """Of `known` facts, `sides[j, s]` says s·(edge·v_f − v_j) ≥ 0 at the box's edge s = ±1."""
 
     sides: dict[tuple[int, int], int]
     known: int

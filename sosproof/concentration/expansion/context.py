@@ -67,7 +67,7 @@ class Context:
     def part_proof(
         self, chosen: Sequence[int], part: Unfolded, known: int, cone: Sequence[Json], theorems: int
     ) -> Json:
-        """Prove `part_claim` after `known` facts. `cone` refutes each negated cone fact at index known + 1."""
+        """Prove `part_claim` after `known` facts. `cone` refutes each negated cone fact, at known + 1."""
         own = self.restated([*chosen, *(self.n + i for i in chosen), self.norm], known + 1)
         excess = steps.restated(self.part_claim(chosen, part.bound).negation(), known, known + 1)
         return part.applied([*self.v, *(self.w[i] for i in chosen)], [*own, excess, *cone], theorems)

@@ -68,9 +68,7 @@ def _partition(record: Partition, rule: Json, theorems: int) -> Unfolded:
     parts = [unfold(part, stored, theorems) for part, stored in zip(record.parts, rule["parts"], strict=True)]
     context = Context(record.points, sum((part.bound for part in parts), fmpq(0)))
     if context.bound >= record.count + 1:
-        raise InputError(
-            "this partition adds bounds that are rounded down, which has no short polynomial proof"
-        )
+        raise InputError("this partition adds bounds that are rounded down: that has no short identity")
     lemmas = []
     for k, part in enumerate(parts):
         chosen, known = np.flatnonzero(record.labels == k).tolist(), context.size + k
@@ -85,7 +83,7 @@ def _partition(record: Partition, rule: Json, theorems: int) -> Unfolded:
 
 
 def _rebase(record: Rebase, rule: Json, theorems: int) -> Unfolded:
-    """With v = Aᵀu, z = ⟨x,v⟩ and e the error of rounding, (1 + θ)z² + (1 + 1/θ)e² − (z + e)² = θ(z − e/θ)²."""
+    """With z = ⟨x,v⟩ and e the error of rounding, (1 + θ)z² + (1 + 1/θ)e² − (z + e)² = θ(z − e/θ)²."""
     inner, rebased, slack = _widened(record.proof, rule["proof"], theorems), record.proof.points, record.slack
     context = Context(record.points, inner.bound)
     n, d, negation = context.n, context.d, context.size + 1
@@ -131,7 +129,7 @@ def _terms(record: Counting) -> int:
         return own + n * (2 * comb(d + 2 * half, d) + 4 * comb(d + half, d))
     if isinstance(record, Cells):
         leaves = sum(tree.starts[-1] // 2 + 1 for tree in record.trees) + len(record.rules)
-        return (
+        return int(
             (d + 2**d) * own
             + leaves * n * (20 + 8 * d + d * d)
             + sum(_terms(part) for _, part in record.rules)
@@ -145,8 +143,8 @@ def as_program(record: Counting, rule: Json) -> Json:
     terms, variables = _terms(record), record.points.size + record.points.dimension
     if terms > limits.JSON_VALUES // 2 or terms * variables > _MOST_EXPONENTS or variables > limits.VARIABLES:
         raise LimitExceeded(
-            f"unfolded, this proof would have about {terms:,} terms in {variables:,} variables; the limits are "
-            f"{limits.JSON_VALUES // 2:,} terms, and {_MOST_EXPONENTS:,} for terms times variables"
+            f"unfolded, this proof would have about {terms:,} terms in {variables:,} variables; the limits "
+            f"are {limits.JSON_VALUES // 2:,} terms, and {_MOST_EXPONENTS:,} for terms times variables"
         )
     found = unfold(record, rule, 0)
     return {"rule": "program", "bound": str(found.bound), "proof": found.proof}

@@ -3,6 +3,10 @@
 import time
 from functools import cache, partial
 from itertools import islice
+from math import prod
+
+import numpy as np
+from scipy import linalg
 
 from sosproof.concentration.frame import Frame
 from sosproof.concentration.majorant.costs import Size
@@ -69,6 +73,12 @@ class Descent:
     def obstacle(self) -> Obstacle | None:
         if self.count == self.size.n or self._last is None:
             return None
-        dual = self._last.dual / (self._last.dual @ self._problem.sphere)
-        moments = dict(zip(self._problem.block.products, dual.tolist(), strict=True))
+        problem, block = self._problem, self._problem.block
+        uniform = np.array(
+            [prod(0 if e % 2 else prod(range(1, e, 2)) for e in m) for m in block.products], float
+        )
+        # The solver stopped short of the cone: a little of the uniform law mends that.
+        least = linalg.eigvalsh(block.adjoint(self._last.dual), block.adjoint(uniform))[0]
+        dual = self._last.dual - min(least, 0) * uniform
+        moments = dict(zip(block.products, (dual / (dual @ problem.sphere)).tolist(), strict=True))
         return Obstacle(moments, self._frame.whitening)

@@ -25,7 +25,7 @@ _THREADED_SIDE = 400
 class MajorantMethod:
     def __init__(self, white: Whitened, degree: int | None, solver: str | None, workers: int) -> None:
         self._white, self._degree, self._solver, self._workers = white, degree, solver, workers
-        self._n, self._d = white.rows.shape
+        self._n, self._d = white.points.size, white.points.dimension
         lengths = np.linalg.norm(white.rows[:: self._n // 2000 + 1], axis=1)
         self._edges = np.sqrt(white.widths.max()) / np.maximum(lengths, 1e-30)
         self._excess = 0.0  # of the last optimum over its best case
@@ -53,7 +53,7 @@ class MajorantMethod:
         return min(map(self._forecast, self._affordable(seconds)), default=self._n)
 
     def obstacle(self) -> Obstacle | None:
-        return self._descent and self._descent.obstacle()
+        return self._descent.obstacle() if self._descent else None
 
     def plan(self, seconds: float, goal: int) -> Step | None:
         descent = self._descent
