@@ -21,13 +21,15 @@ class ClusterResult(Result):
     """An estimate. `labels` has an entry from 0 to k − 1 for each of `rows`."""
 
     labels: Array
+    source: str
     splits: list[Split]
     columns: tuple[str, ...]
     rows: Array
 
     def to_json(self) -> dict[str, Any]:
         splits = [vars(split) | {"direction": split.direction.tolist()} for split in self.splits]
-        return super().to_json() | {"labels": self.labels.tolist(), "columns": self.columns, "splits": splits}
+        found = {"labels": self.labels.tolist(), "source": self.source, "splits": splits}
+        return super().to_json() | found | {"columns": self.columns}
 
     def to_csv(self) -> str:
         """The rows that were used, each with its cluster."""
@@ -60,6 +62,7 @@ def cluster(
         found = cluster_rows(rows, k, settings, seed)
     sizes = listed([f"{size:,}" for size in np.bincount(found.labels)])
     lines = [f"An estimate, not a proof: {n:,} rows fall into clusters of {sizes}."]
+    lines += ["  They were found by k-means, which did better than splitting."] * (found.source == "k-means")
     for split in found.splits:
         weights = listed(
             [f"{name} {x:.3g}" for name, x in zip(loaded.names, split.direction, strict=True)], 8
@@ -69,6 +72,7 @@ def cluster(
         status="ok",
         report="\n".join([*lines, *omission_lines(loaded), *[CUT_SHORT] * found.cut_short]),
         labels=found.labels,
+        source=found.source,
         splits=found.splits,
         columns=loaded.names,
         rows=rows,

@@ -131,6 +131,8 @@ def regress(
     if models is not None and tolerance is None:
         raise InputError("a given list of models needs a tolerance")
     share, width = exact(alpha, "alpha"), None if tolerance is None else positive(tolerance, "the tolerance")
+    if width is not None and not fmpq(1, 10**300) < width < 10**300:
+        raise InputError(f"the tolerance {tolerance} is past the range of a double")
     distance = None if radius is None else positive(radius, "the radius")
     loaded, column = _with_target(load_table(data, table or TableOptions()), target)
     others = [j for j in range(len(loaded.names)) if j != column]
@@ -141,7 +143,7 @@ def regress(
     x, y, wanted = (
         rows[:, others],
         rows[:, column],
-        None if width is None else float(min(width, fmpq(10**300))),
+        None if width is None else float(width),
     )
 
     def listed(numbers: Sequence[Any], source: str, tau: float) -> Model:

@@ -18,9 +18,13 @@ def _draw(result: "ClusterResult", path: Path) -> None:
 
     directions = [split.direction for split in result.splits[:2]]
     centred = result.rows - result.rows.mean(axis=0)
-    directions.append(np.linalg.eigh(centred.T @ centred)[1][:, -1])
-    names = [*(f"direction of split {k + 1}" for k in range(len(directions) - 1)), "widest direction"]
-    across, up = (centred @ directions[k] for k in (0, min(1, len(directions) - 1)))
+    names = [
+        *(f"direction of split {k + 1}" for k in range(len(directions))),
+        "widest axis",
+        "next widest axis",
+    ]
+    axes = np.linalg.svd(centred / np.abs(centred).max(), full_matrices=False)[2]
+    across, up = (centred @ direction for direction in [*directions, *axes, *axes][:2])
     with figure(path) as picture:
         points, counts = picture.subplots(1, 2, sharex=True)
         edges = np.histogram_bin_edges(across, 80)
@@ -28,7 +32,7 @@ def _draw(result: "ClusterResult", path: Path) -> None:
             chosen = result.labels == label
             points.scatter(across[chosen], up[chosen], s=5, alpha=0.6, rasterized=True)
             counts.hist(across[chosen], edges, alpha=0.6, label=f"cluster {label}")
-        points.set(xlabel=names[0], ylabel=names[min(1, len(names) - 1)])
+        points.set(xlabel=names[0], ylabel=names[1])
         counts.set(xlabel=names[0], ylabel="rows")
         counts.legend()
 

@@ -17,7 +17,7 @@ from sosproof.sos.program import Program
 from sosproof.sos.pseudo import PseudoDistribution, gaussian_rows
 
 MOST_POINTS = 300
-MOST_MOMENTS = 12_000
+MOST_MOMENTS = 30_000
 _ROUNDINGS = 8
 
 
@@ -57,7 +57,7 @@ def slab_distribution(
         program.add_squares(half, weight)
         program.add_squares(half, 1 - weight)
         program.add_squares(lower, weight * slab / max(map(abs, slab.coeffs()), default=1))
-    solution = program.solve("clarabel", 1e-6, time_limit)
+    solution = program.solve("scs", 1e-4, time_limit)
     if solution.status not in ("solved", "inaccurate"):
         return None
     names = [f"{letter}{k + 1}" for letter, size in (("v", d), ("w", n)) for k in range(size)]

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.spatial.distance import cdist
 
 from sosproof.learn.position import Array
 
@@ -86,3 +87,19 @@ def fitted(rows: Array, memberships: Array, floor: Array, steps: int, shrink: bo
         if abs(value - before) < 2e-5 * len(rows):
             break
     return Fit(mixture, memberships, value - _optimism(memberships.sum(axis=1), rows.shape[1]))
+
+
+def k_means_labels(rows: Array, k: int, rng: np.random.Generator) -> Array:
+    """Lloyd's steps from greedy k-means++ centres. Empty clusters are dropped."""
+    centres = rows[rng.integers(len(rows), size=1)]
+    nearest = cdist(centres, rows, "sqeuclidean")[0] + 1e-300
+    for _ in range(k - 1):
+        tried = rows[rng.choice(len(rows), 4, p=nearest / nearest.sum())]
+        reached = np.minimum(cdist(tried, rows, "sqeuclidean") + 1e-300, nearest)
+        best = reached.sum(axis=1).argmin()
+        centres, nearest = np.vstack([centres, tried[best]]), reached[best]
+    for _ in range(10):
+        labels = np.unique(cdist(centres, rows, "sqeuclidean").argmin(axis=0), return_inverse=True)[1]
+        memberships = memberships_of(labels, int(labels.max()) + 1)
+        centres = memberships @ rows / memberships.sum(axis=1, keepdims=True)
+    return labels

@@ -1,6 +1,7 @@
 """Refitting one linear model to the rows near it, and estimating its noise when no tolerance is given."""
 
 import numpy as np
+from scipy.special import gammaln
 
 from sosproof.learn.position import Array
 
@@ -8,6 +9,7 @@ DEVIATIONS = 3  # an estimated tolerance, in standard deviations of the noise
 _WINDOW = 6
 _FLANK = 0.6
 _STEPS = 25
+_LOOSE = 0.3
 
 
 def least_squares(x: Array, y: Array, weights: Array | None = None) -> Array:
@@ -27,15 +29,47 @@ def trimmed(x: Array, y: Array, model: Array, tolerance: float, needed: int) -> 
     return model
 
 
+def extended(x: Array, y: Array, model: Array, tolerance: float) -> Array:
+    """Slide the model, where its rows hardly pin it down, to take in the most others. `x` is whitened.
+
+    That is what a rare category needs: the model fits well enough without any of its rows.
+    """
+    for _ in range(x.shape[1]):
+        gaps = y - x @ model
+        near = np.abs(gaps) <= tolerance
+        values, vectors = np.linalg.eigh(x[near].T @ x[near] / max(near.sum(), 1))
+        trials = []
+        for direction in vectors.T[values < _LOOSE]:
+            slopes = x @ direction
+            if not (moved := np.abs(slopes) > 1e-6).any():
+                continue
+            centres, reach = gaps[moved] / slopes[moved], tolerance / np.abs(slopes[moved])
+            counts = np.searchsorted(np.sort(centres - reach), centres) - np.searchsorted(
+                np.sort(centres + reach), centres
+            )
+            trials.append(model + centres[counts.argmax()] * direction)
+        fitted = [np.sum(np.abs(y - x @ trial) <= tolerance) for trial in trials]
+        if max(fitted, default=0) <= near.sum():
+            break
+        model = trimmed(x, y, trials[np.argmax(fitted)], tolerance, 1)
+    return model
+
+
+def _log_choose(n: int, k: Array | int) -> Array:
+    return np.asarray(gammaln(n + 1) - gammaln(k + 1) - gammaln(n - k + 1))
+
+
 def band(gaps: Array, needed: int, unknowns: int) -> float:
     """The least width that holds the rows needed, and clearly more of them than the next such width does."""
     gaps = np.sort(gaps)
     widths = gaps[needed - 1 :]
     inside = np.arange(needed, len(gaps) + 1) - unknowns  # that many can always be fitted
     flank = np.searchsorted(gaps, 2 * widths, side="right") - unknowns - inside
-    clear = (flank <= _FLANK * inside) & (
-        inside - flank >= (3 + unknowns**0.5) * np.sqrt(np.abs(inside + flank))
-    )
+    excess = inside - flank >= (3 + unknowns**0.5) * np.sqrt(np.abs(inside + flank))
+    # Few rows can show no such excess. They count if no model would come so near to them by chance.
+    chance = np.clip(widths / max(gaps[4 * len(gaps) // 5], 1e-300), 1e-300, 1)
+    expected = _log_choose(len(gaps), unknowns) + _log_choose(len(gaps), inside) + inside * np.log(chance)
+    clear = (flank <= _FLANK * inside) & (excess | (expected < -3))
     return float(widths[clear.argmax() if clear.any() else -1])
 
 

@@ -11,6 +11,7 @@ Array: TypeAlias = NDArray[Any]
 _PASSES = 12
 _NEIGHBOURS = 1_000
 _CROWDED = 2.5
+_REMOTE = 7
 
 
 def unit_rows(rows: Array) -> Array:
@@ -59,3 +60,10 @@ def crowded(position: Position, rng: np.random.Generator) -> Array:
         closeness *= closeness
     density = closeness.mean(axis=1)
     return np.asarray(density > _CROWDED * np.median(density))
+
+
+def remote(rows: Array) -> Array:
+    """Which rows are many median deviations out. A large group of them would flatten all the others."""
+    gaps = np.abs(rows - np.median(rows, axis=0))
+    scales = np.median(gaps, axis=0)
+    return np.asarray((gaps > _REMOTE * scales)[:, scales > 1e-9].any(axis=1))

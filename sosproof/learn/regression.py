@@ -73,7 +73,9 @@ class _Decoder:
 
     def _search(self, left: Array, tolerance: float | None) -> Search:
         last = np.diag(np.eye(self._x.shape[1] + 1)[-1])
-        widths = [last * width**2 for width in (_GUESSED_WIDTHS if tolerance is None else [tolerance])]
+        widths = [
+            last * min(width, 1e6) ** 2 for width in (_GUESSED_WIDTHS if tolerance is None else [tolerance])
+        ]
         rows = np.column_stack([self._x[left], self._y[left]])
         return Search(rows, self._settings, self._rng, min(self._needed, len(rows)), widths)
 
@@ -129,6 +131,7 @@ class _Decoder:
             if left.sum() < self._needed or (k != np.argmin(reach) and reach[k] > 4 * tolerance):
                 break
             model = noise.trimmed(self._x[left], self._y[left], model, tolerance, self._needed)
+            model = noise.extended(self._x[left], self._y[left], model, tolerance)
             if np.sum(left & (near := self._gaps(model) <= tolerance)) >= self._needed:
                 accepted.append((source, model))
                 left &= ~near

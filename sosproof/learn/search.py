@@ -11,7 +11,7 @@ import numpy as np
 from sosproof.kernel.document import quoted
 from sosproof.kernel.errors import InputError, LimitExceeded
 from sosproof.learn import directions, literal
-from sosproof.learn.position import Array, Position, crowded, radial_position
+from sosproof.learn.position import Array, Position, crowded, radial_position, remote
 from sosproof.learn.score import Score
 
 METHODS = {
@@ -83,8 +83,8 @@ class Search:
 
     @cached_property
     def _positions(self) -> list[Position]:
-        """Without the bunched rows and then with them, since they may be decoys or the very inliers."""
-        decoys = crowded(self._whole, self._rng)
+        """Without the bunched or remote rows and then with them: they may be decoys, or the very inliers."""
+        decoys = crowded(self._whole, self._rng) | remote(self._rows)
         if decoys.mean() < 0.02 or np.sum(~decoys) < 10 * self._whole.dimension:
             return [self._whole]
         return [radial_position(self._rows[~decoys]), self._whole]
