@@ -2,13 +2,14 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import count
 from time import monotonic
 from typing import Any
 
 from flint import fmpq
 
 from sosproof.api.advice import advice
-from sosproof.api.counting import Watchers, best_count
+from sosproof.api.counting import CountResult, Watchers, best_count
 from sosproof.claims.expectation import Expectation, Mismatch
 from sosproof.claims.tables import compare_table
 from sosproof.concentration import program, split
@@ -145,6 +146,29 @@ def _by_box_polynomial(request: Request) -> Iterator[Result]:
         )
 
 
+def _within_printed_bound(
+    statement: AntiConcentration, options: Options, watchers: Watchers, earlier: bytes | None
+) -> CountResult:
+    """Norms grow with the degree, so take the highest degree whose identity is within the bound."""
+    from sosproof.api.verify import verify
+
+    kept = None
+    for degree in count(2, 2):
+        trial = replace(options, degree=degree)
+        result = best_count(statement, trial, replace(watchers, checkpoint=None), earlier)
+        if kept and (result.upper is None or not verify(result, strict_bounds=True, jobs=1)):
+            kept.interrupted = result.interrupted
+            break
+        kept = result if kept is None or (result.upper or 0) <= (kept.upper or 1) else kept
+        try:
+            _require_fit(statement, replace(options, degree=degree + 2))
+        except LimitExceeded:
+            break
+        if result.review is None or kept.lower == kept.upper or (options.goal and kept.status != "undecided"):
+            break
+    return kept or result
+
+
 def _by_counting(request: Request, watchers: Callable[[int], Watchers]) -> Iterator[Result]:
     options = _settled(request.options, request.strict_bounds)
     epsilon: fmpq | None = None if request.epsilon is None else fraction_of_points(request.epsilon)
@@ -159,7 +183,8 @@ def _by_counting(request: Request, watchers: Callable[[int], Watchers]) -> Itera
     for k, statement in enumerate(statements):
         goal = None if epsilon is None else int((epsilon * statement.table.size).floor())
         deadline = monotonic() + _share(options, len(statements) - k)
-        result = best_count(statement, replace(options, deadline=deadline, goal=goal), watchers(k), earlier)
+        search = _within_printed_bound if request.strict_bounds and not options.degree else best_count
+        result = search(statement, replace(options, deadline=deadline, goal=goal), watchers(k), earlier)
         result.report = "\n".join([result.report, *advice(result, request.data, request.slab, request.table)])
         yield result
 

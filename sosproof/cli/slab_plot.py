@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from pathlib import Path
+from textwrap import fill
 from typing import Any
 
 import numpy as np
@@ -54,10 +55,10 @@ def _projection(axes: Any, result: CountResult, statement: AntiConcentration, di
     parts = [np.clip(values[inside], -0.999 * edge, 0.999 * edge), values[~inside]]
     axes.hist(parts, bins, stacked=True, color=[_FOUND, "0.6"])
     axes.axvspan(-edge, edge, color=_FOUND, alpha=0.15, linewidth=0)
-    entries = [f"{name} {decimal_text(x, 3)}" for name, x in (result.witness or {}).items() if x]
+    entries = [f"{name}={decimal_text(x, 3)}" for name, x in (result.witness or {}).items() if x]
     label = "residual of the model" if fit else "distance from the centre, in the units of δ, along"
     axes.set(ylabel="points", title=f"The fullest slab found holds {inside.sum():,} of {points.size:,}")
-    axes.set_xlabel(f"{label}\n{listed(entries, 4)}", wrap=True, fontsize=9)
+    axes.set_xlabel(fill(f"{label} {listed(entries, 6)}", 70), fontsize=9)
 
 
 def draw_slabs(path: Path, results: Sequence[Result], widths: Sequence[Any]) -> None:

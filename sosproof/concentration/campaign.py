@@ -61,7 +61,7 @@ class Campaign:
             probe = _PROBE_SHARE * (options.deadline - time.monotonic())
             self.methods["split"] = split.Split(self._ladder, executor, executor.workers / checkers, probe)
         if options.method in ("auto", "majorant"):
-            self.methods["majorant"] = MajorantMethod(white, options.degree, options.solver, checkers)
+            self.methods["majorant"] = MajorantMethod(white, options, checkers)
         if options.method == "program":
             self.methods["program"] = ProgramMethod(white, options.degree, options.solver)
 

@@ -9,22 +9,29 @@ from threadpoolctl import threadpool_limits
 from sosproof.concentration.frame import Frame, choose_frame
 from sosproof.concentration.majorant.costs import Size
 from sosproof.concentration.majorant.gegenbauer import best_case
-from sosproof.concentration.methods import Candidate, Obstacle, Step
+from sosproof.concentration.methods import Candidate, Obstacle, Options, Step
 from sosproof.concentration.whitening import Whitened
 
 if TYPE_CHECKING:
     from sosproof.concentration.majorant.descent import Descent
 
 _RESOLUTION = 128
-_HIGHEST_CHOSEN_HALF = 10
+_USUAL_DEGREE = 12  # where more is affordable, cells are far tighter
+_DEGREE_FOR_A_GOAL = 24
 _ITERATIONS = 150  # usually enough to beat the degree below
 _FIRST_SHARE = 1 / 15  # of the time, for a lower degree that gives an early bound and tests the forecast
 _THREADED_SIDE = 400
 
 
 class MajorantMethod:
-    def __init__(self, white: Whitened, degree: int | None, solver: str | None, workers: int) -> None:
-        self._white, self._degree, self._solver, self._workers = white, degree, solver, workers
+    def __init__(self, white: Whitened, options: Options, workers: int) -> None:
+        self._white, self._degree, self._solver, self._workers = (
+            white,
+            options.degree,
+            options.solver,
+            workers,
+        )
+        self._highest = _USUAL_DEGREE if options.goal is None else _DEGREE_FOR_A_GOAL
         self._n, self._d = white.points.size, white.points.dimension
         lengths = np.linalg.norm(white.rows[:: self._n // 2000 + 1], axis=1)
         self._edges = np.sqrt(white.widths.max()) / np.maximum(lengths, 1e-30)
@@ -40,7 +47,7 @@ class MajorantMethod:
         return size.setup_seconds + iterations * size.iteration_seconds + size.closing_seconds(self._workers)
 
     def _affordable(self, seconds: float) -> list[Size]:
-        sizes = [Size(self._n, self._d, half) for half in range(1, _HIGHEST_CHOSEN_HALF + 1)]
+        sizes = [Size(self._n, self._d, half) for half in range(1, self._highest // 2 + 1)]
         return [size for size in sizes if size.fits and self._cost(size) <= seconds]
 
     def _best_case(self, size: Size) -> float:
