@@ -10,7 +10,7 @@ import numpy as np
 
 from sosproof.kernel.polynomial import Exponents, Poly
 from sosproof.sos.conic import Indices
-from sosproof.sos.monomials import packed
+from sosproof.sos.monomials import exponent_matrix, packed, packed_monomials
 
 Node = TypeVar("Node", bound=Hashable)
 _WEIGHED_VARIABLES = 6
@@ -24,6 +24,7 @@ class Polytope:
     """An outer bound on the Newton polytope of a polynomial, by its extent along small weight vectors.
 
     If it is `filled`, it holds every monomial that divides one in it, and its extents are rounded up to even.
+    Several variables together then get two degrees more, unless the polynomial is at most quadratic in them.
     """
 
     def __init__(self, polynomial: Poly, variables: Sequence[int], filled: bool) -> None:
@@ -38,10 +39,11 @@ class Polytope:
         self._weights[list(variables)] = small.T
         self._extents = self._extent(polynomial)
         if filled:
-            self._extents = np.maximum(2 * np.ceil(self._extents / 2), 2)
+            room = 2 * ((small.sum(axis=1) > 1) & (self._extents > 2))
+            self._extents = np.maximum(2 * np.ceil(self._extents / 2), 2) + room
 
     def _extent(self, polynomial: Poly) -> Indices:
-        return (exponent_array(polynomial.monoms(), self._size) @ self._weights).max(axis=0)  # type: ignore[no-any-return]
+        return (exponent_matrix(polynomial) @ self._weights).max(axis=0)  # type: ignore[no-any-return]
 
     def fitting(self, monomials: Sequence[Exponents], times: Poly, power: int) -> list[Exponents]:
         """The monomials m for which m^power · times stays inside."""
@@ -56,14 +58,15 @@ class Parities:
         self._span: dict[int, int] = {}  # an echelon basis over GF(2), by leading bit
         self._odd = sum(1 << 16 * j for j in variables)
         for polynomial in polynomials:
-            for k in range(len(polynomial)):
+            for key in packed_monomials(polynomial):
                 if len(self._span) == len(variables):
+                    self._odd = 0  # there is no symmetry, and so one class
                     return
-                if rest := self.class_of(polynomial.monomial(k)):
+                if rest := self.class_of(key):
                     self._span[rest.bit_length()] = rest
 
-    def class_of(self, monomial: Exponents) -> int:
-        bits, rest = packed(monomial) & self._odd, 0
+    def class_of(self, key: int) -> int:
+        bits, rest = key & self._odd, 0
         while bits:
             top = bits.bit_length()
             if top in self._span:
@@ -75,7 +78,7 @@ class Parities:
     def split(self, monomials: Sequence[Exponents]) -> list[list[Exponents]]:
         classes = defaultdict(list)
         for monomial in monomials:
-            classes[self.class_of(monomial)].append(monomial)
+            classes[self.class_of(packed(monomial)) if self._odd else 0].append(monomial)
         return list(classes.values())
 
 
@@ -104,7 +107,7 @@ def cliques(nodes: Sequence[Node], groups: Iterable[Iterable[Node]]) -> list[lis
 
 def term_cliques(basis: Sequence[Exponents], times: Poly, support: set[int]) -> list[list[Exponents]]:
     """Parts of a basis in which two monomials meet only if their product reaches a term of `support`."""
-    keys, shifts = [packed(m) for m in basis], [packed(m) for m in times.monoms()]
+    keys, shifts = [packed(m) for m in basis], packed_monomials(times)
     edges = (
         (basis[i], basis[j])
         for i, a in enumerate(keys)

@@ -12,9 +12,11 @@ from sosproof.kernel.polynomial import Poly
 from sosproof.prover.cases import Case, Point, constant_term, variables_of
 from sosproof.prover.proofs import Instance, Known, Proof, Theorem
 from sosproof.sos.gram import combination, magnitude, power_of_two
+from sosproof.sos.monomials import exponent_matrix
 
 _MOST_VARIABLES = 30
-_MOST_TERMS = 50_000
+_MOST_ENTRIES = 200_000
+_MOST_TERMS = 5_000_000
 
 
 @dataclass(frozen=True)
@@ -38,8 +40,8 @@ def changed(case: Case, old: Sequence[Poly], new: Sequence[Poly]) -> Change:
 
 def _can_shift(case: Case, shifted: Sequence[int]) -> bool:
     """Whether the facts stay small when these variables become sums."""
-    exponents = [np.array(known.polynomial.monoms(), dtype=float)[:, shifted] for known in case.facts]
-    return bool(sum(np.prod(e + 1, axis=1).sum() for e in exponents) <= 100 * _MOST_TERMS)
+    exponents = [exponent_matrix(known.polynomial).astype(float)[:, shifted] for known in case.facts]
+    return bool(sum(np.prod(e + 1, axis=1).sum() for e in exponents) <= _MOST_TERMS)
 
 
 def _linear_row(polynomial: Poly, variables: Sequence[int]) -> list[fmpq]:
@@ -102,10 +104,10 @@ def to_unit_box(case: Case) -> Change | None:
 def balanced(case: Case) -> Change | None:
     """Scale the variables so that the terms of each fact have like sizes, if they are far from that."""
     variables, rows, sizes = case.variables, [], []
-    if sum(len(known.polynomial) for known in case.constraints) * len(variables) > 20 * _MOST_TERMS:
+    if sum(len(known.polynomial) for known in case.constraints) * len(variables) > _MOST_ENTRIES:
         return None
     for known in case.constraints:
-        exponents = np.array(known.polynomial.monoms(), dtype=float)[:, variables]
+        exponents = exponent_matrix(known.polynomial).astype(float)[:, variables]
         logs = np.array([log2(abs(int(c.p))) - log2(int(c.q)) for c in known.polynomial.coeffs()])
         rows.append(exponents - exponents.mean(axis=0))
         sizes.append(logs.mean() - logs)

@@ -27,6 +27,8 @@ def by_signs(known: Known, case: Case) -> Proof | None:
     polynomial, signs = known.polynomial, case.signs
     if not known.is_inequality:
         return _by_constant(known)
+    if not signs and any(c > 0 for c in polynomial.coeffs()):
+        return None
     groups: defaultdict[tuple[Known, ...], list[tuple[fmpq, Poly]]] = defaultdict(list)
     strict: tuple[list[Known], Any] | None = ([known], 1) if known.is_strict else None
     sums: list[Sum] = [] if known.is_strict else [times(1, known)]

@@ -1,6 +1,6 @@
 """Climbing through the relaxations of one case."""
 
-from collections.abc import Callable, Generator, Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from itertools import count
 from math import comb
@@ -17,8 +17,11 @@ from sosproof.prover.relaxation import Relaxation, Rung, Structure, Term, value_
 from sosproof.sos.dense import DenseBlock
 from sosproof.sos.exact import ExactSearch
 from sosproof.sos.gram import SquareSum
+from sosproof.sos.layout import Layout
 from sosproof.sos.monomials import monomials
 from sosproof.sos.program import Program
+from sosproof.sos.rounding import ExactSolution
+from sosproof.sos.solvers import estimated_seconds
 
 _MOST_MONOMIALS = 3_000
 _MOST_SECONDS = 600
@@ -42,7 +45,7 @@ class Ladder:
         if proof := (yield from self._dense()):
             return proof
         if case.target is not None:
-            yield 1e-3 + 2e-5 * len(case.target.polynomial)
+            yield 3e-3 + 2e-5 * len(case.target.polynomial)
             grid = self._terrain.grid
             self._structure.zeros.add(self._terrain.simple_zeros())
             self.is_false = any(value < -error and case.is_met_at(point) for value, error, point in grid[:60])
@@ -62,7 +65,13 @@ class Ladder:
                 yield 1, replace(plain, sparsity="variables")
             if comb(len(case.variables) + lowest // 2, lowest // 2) > 30:
                 yield 2, replace(plain, sparsity="terms")
-        if case.target and case.inequalities and not case.homogeneous and not case.equations:
+        if (
+            case.target
+            and case.target.degree > 3
+            and case.inequalities
+            and not case.homogeneous
+            and not case.equations
+        ):
             yield 2, replace(plain, sparsity="degrees")
         if not (structure.is_orthant and case.homogeneous):
             yield 1, plain
@@ -89,10 +98,10 @@ class Ladder:
             if degree % 2 and not any(known.degree % 2 for known in case.hypotheses if known.is_inequality):
                 if not (case.equations or (case.target and case.target.degree % 2)):
                     continue
-            factors = min(first.factors, len(case.inequalities), 8)
-            yield 2e-4 + 2e-6 * side * (2**factors + len(case.inequalities)) * (
-                1 + side * (first.sparsity == "terms") / 4
-            )
+            usable = len(case.inequalities)
+            products = sum(comb(usable, k) for k in range(min(first.factors, degree) + 1))
+            pairs = side**2 * (1 + usable / 8) if first.sparsity == "terms" else 0
+            yield 3e-4 + 2e-6 * pairs + min(products, 6_000) * (4e-5 + 1e-6 * side)
             if proof := (yield from self._attempt(replace(first, degree=degree))):
                 return proof
             if first.sparsity in ("terms", "degrees") and degree > first.degree:
@@ -113,43 +122,48 @@ class Ladder:
             return None
         self._seen.add(signature)
         while True:
-            yield cost
-            if self.is_false:
-                return None
+            yield relaxation.building_cost() + cost / 50
+            search, layout = self._prepared(relaxation)
+            if layout is not None:
+                cost = estimated_seconds(
+                    layout.matrix.shape[0], len(layout.scalars), [p.side for p in layout.pieces]
+                )
+                yield cost
             self._effort.note(_described(rung), rung.degree)
-            proof, search = yield from self._solve(relaxation, multiplier)
-            if proof or not search.narrow:
-                return proof
-            yield cost * (search.solves - 1)
-            if not (yield from self._explore()):
+            if layout is None:
+                return None
+            if solution := search.descend(layout):
+                return (yield from self._proof(relaxation, solution, multiplier))
+            yield cost * (search.solves - 1) / 2
+            if not search.narrow or not (yield from self._explore()):
                 return None
 
-    def _solve(
-        self, relaxation: Relaxation, multiplier: list[Term] | None
-    ) -> Generator[float, None, tuple[Proof | None, ExactSearch]]:
-        case, target = self._case, self._case.target
-        unit = self._structure.units[target] if target else 1
-        constant = (
-            target.polynomial * unit * relaxation.multiplier
-            if target and multiplier
-            else case.ring.constant(0)
-        )
+    def _prepared(self, relaxation: Relaxation) -> tuple[ExactSearch, Layout | None]:
+        target, constant = self._case.target, self._case.ring.constant(0)
+        if target is not None and relaxation.multiplier is not None:
+            constant = self._structure.levelled([target]) * relaxation.multiplier
         program = Program(constant)
         relaxation.add_to(program)
-        may_vanish = self._finish is not None and target is not None and target.is_strict
-        needed = relaxation.strict_blocks + relaxation.target_blocks * may_vanish
+        is_strict = target is not None and target.is_strict
+        needed = relaxation.strict_blocks + relaxation.target_blocks * (
+            is_strict and self._finish is not None
+        )
         search = ExactSearch(program, self._effort.solver, self._effort.deadline)
-        solution = search.run(None, *([] if target and target.is_strict and multiplier else [needed]))
-        if solution is None or (parts := relaxation.parts(solution)) is None:
-            return None, search
+        return search, search.prepare(None, *([] if is_strict and constant else [needed]))
+
+    def _proof(
+        self, relaxation: Relaxation, solution: ExactSolution, multiplier: list[Term] | None
+    ) -> Search[Proof]:
+        case, target = self._case, self._case.target
+        if (parts := relaxation.parts(solution)) is None:
+            return None
         if target and multiplier:
-            parts = conclusion.with_multiplier(
-                parts, multiplier, target, unit * max(len(relaxation.group), 1)
-            )
+            weight = self._structure.units[target] * max(len(relaxation.group), 1)
+            parts = conclusion.with_multiplier(parts, multiplier, target, weight)
         proof = conclusion.refutation(parts, case)
         if proof is None and target and self._finish:
-            proof = yield from self._finish(conclusion.degenerate(parts, case, target))
-        return proof, search
+            return (yield from self._finish(conclusion.degenerate(parts, case, target)))
+        return proof
 
     def _explore(self) -> Search[bool]:
         """Look for equality cases numerically. Returns whether there is a new one."""

@@ -10,6 +10,7 @@ from scipy import sparse
 from sosproof.kernel.polynomial import Poly
 from sosproof.prover.cases import leveller
 from sosproof.sos.conic import Floats, Indices
+from sosproof.sos.monomials import exponent_matrix
 
 _LENGTHS = np.array([1, 0.4, 0.1, 0.01, 1e-4])
 
@@ -60,9 +61,7 @@ class Landscape:
     def __init__(self, polynomials: Sequence[Poly], variables: Sequence[int]) -> None:
         self.count, self.size = len(polynomials), len(variables)
         self.units = [leveller(polynomial) for polynomial in polynomials]
-        monomials = [monomial for polynomial in polynomials for monomial in polynomial.monoms()]
-        width = polynomials[0].context().nvars()
-        exponents = np.array(monomials, dtype=np.int16).reshape(-1, width)[:, variables]
+        exponents = np.vstack([exponent_matrix(polynomial) for polynomial in polynomials])[:, variables]
         slots = max(int(np.count_nonzero(exponents, axis=1).max(initial=0)), 1)
         used = np.argsort(exponents == 0, axis=1, kind="stable")[:, :slots]
         coefficients = [

@@ -2,23 +2,29 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
-from math import floor, log10
+from math import comb, floor, log10
+from time import monotonic
 
+import numpy as np
 from flint import fmpq
 
 from sosproof.inputs.problems import Task
 from sosproof.kernel.limits import Budget
 from sosproof.prover import conclusion, rays, written
-from sosproof.prover.cases import Case, Point, value_at
+from sosproof.prover.cases import Case, Point, constant_term, value_at
 from sosproof.prover.decide import hypotheses_of
 from sosproof.prover.points import Terrain, as_float, rational
 from sosproof.prover.proofs import Known, Proof, denial_of, to_json
-from sosproof.prover.racing import Effort, Search, later, race, unless, within
+from sosproof.prover.racing import Effort, Search, borrowed, later, race, unless, within
+from sosproof.prover.relaxation import Relaxation, Rung, Structure
 from sosproof.prover.strategy import Strategy
 from sosproof.runtime.encoding import Json
+from sosproof.sos.conic import Floats
+from sosproof.sos.program import Program
 
 TOLERANCE = fmpq(1, 10**6)
 _LOOSE_GAPS = (1e-4, 1e-2, 1, 1e2, 1e5)
+_MOST_RELAXED = 200  # monomials in a block
 _ROUNDS = 14
 
 
@@ -35,6 +41,10 @@ class Bracket:
     @property
     def is_infeasible(self) -> bool:
         return self.step is not None and self.bound is None
+
+
+def _size(value: fmpq) -> fmpq:
+    return max(fmpq(1), abs(value))
 
 
 def _bits(point: Point) -> int:
@@ -73,6 +83,7 @@ class Optimiser:
             return self._infeasible(easier)
         self._terrain = Terrain(easier, self._effort.seed, self._numerator, self._denominator)
         self._offer(point for *_, point in self._terrain.grid[:80])
+        self._relaxed = self._look_where_relaxed()
         self._typed = None
         if self._effort.degree is None:
             self._typed = written.evident_bound(
@@ -80,7 +91,7 @@ class Optimiser:
             )
         if self._typed:
             yield from self._prove(self._typed[0])
-        if not self._is_exact():
+        if not self._is_exact() and (self._estimate is None or self._terrain.effort(16) < 1):
             yield from self._look()
         if self._estimate is None:
             refuted = self._refuted(easier)
@@ -107,7 +118,7 @@ class Optimiser:
             if not (divisor := value_at(self._denominator, point)):
                 continue
             value, best = value_at(self._numerator, point) / divisor, self.bracket
-            trifle = TOLERANCE / 1000 * max(1, abs(value)) * (_bits(point) > 16)
+            trifle = TOLERANCE / 1000 * _size(value) * (_bits(point) > 16)
             if (best.attained is None or value < best.attained - trifle) and self._hypotheses.is_met_at(
                 point
             ):
@@ -117,11 +128,49 @@ class Optimiser:
     def _look(self) -> Search[bool]:
         terrain, turn = self._terrain, self._rounds
         self._rounds += 1
-        count = min(16 << turn, 256) if terrain.effort(16) < 1 else 2 + turn
+        count = min(16 << turn, 256) if terrain.effort(16) < 1 else 1 + turn
         yield terrain.effort(count) * (1 + turn)
         starts = terrain.starts(count, 0.5 + turn % 4)
-        if self.bracket.point is not None and terrain.variables:
+        if self.bracket.point is not None and terrain.variables and not turn:
             starts[0] = terrain.floats(self.bracket.point)
+        self._descend(starts)
+        return None
+
+    def _look_where_relaxed(self) -> Search[bool]:
+        """Start from the moments of the lowest relaxation. If it is tight, they are those of the minimisers."""
+        case, terrain, before = self._terrain.case, self._terrain, self._estimate
+        if not self._denominator.is_constant() or self._numerator.is_constant():
+            return None
+        yield 0.05 + 1e-3 * len(terrain.variables)
+        target = Known(-(self._numerator - constant_term(self._numerator) + 1), ">")
+        structure = Structure(Case(case.ring, case.hypotheses, target))
+        degree = max(known.degree for known in structure.case.constraints)
+        if comb(max(map(len, structure.cliques)) + degree // 2, degree // 2) > _MOST_RELAXED:
+            return None
+        one = case.ring.constant(1)
+        relaxation = Relaxation(
+            structure, Rung(degree + degree % 2, sparsity="variables"), one, symmetric=False
+        )
+        yield relaxation.cost()
+        program = Program(target.polynomial * structure.units[target])
+        program.add_scalar(one, cost=-1)
+        relaxation.add_to(program)
+        moments = program.solve(self._effort.solver, 1e-8, self._effort.deadline - monotonic()).moments[0]
+        units = np.eye(case.ring.nvars(), dtype=int)[terrain.variables]
+        mean, square = (
+            np.array([moments.get(tuple(row), 0.0) for row in (k * units).tolist()]) for k in (1, 2)
+        )
+        count = 16 if terrain.effort(16) < 1 else 1
+        noise = np.random.default_rng(self._effort.seed).choice([-1, 1], (count, len(mean)))
+        self._descend(np.nan_to_num(mean + noise * np.sqrt(np.maximum(square - mean**2, 0))))
+        return self._dropped(before) or None
+
+    def _dropped(self, before: fmpq | None) -> bool:
+        now = self._estimate
+        return now is not None and (before is None or now < before - TOLERANCE / 10 * _size(before))
+
+    def _descend(self, starts: Floats) -> None:
+        terrain = self._terrain
         for value, _, x in terrain.minima(starts)[:4]:
             if abs(x).max() > 1e3:
                 ray = x / abs(x).max()
@@ -129,14 +178,13 @@ class Optimiser:
                     terrain.point([rational(v, limit) for v in ray.tolist()]) for limit in (1, 12, 1000)
                 ]
             rough = fmpq(*value.as_integer_ratio()) * terrain.scale_of_values()
-            if self._estimate is not None and rough > self._estimate + max(1, abs(rough)) / 1000:
+            if self._estimate is not None and rough > self._estimate + _size(rough) / 1000:
                 break
             points = list(terrain.approximations(x))
             self._offer(points)
             if terrain.nearly_meets(last := points[-1]) and (divisor := value_at(self._denominator, last)):
                 nearly = value_at(self._numerator, last) / divisor
                 self._estimate = nearly if self._estimate is None else min(nearly, self._estimate)
-        return None
 
     def _improve(self) -> Search[bool]:
         """Look on until the least value seen drops."""
@@ -145,8 +193,7 @@ class Optimiser:
             yield from self._look()
             if self._rounds == 3:
                 self._offer(map(self._terrain.on_equations, self._terrain.far_points()))
-            now = self._estimate
-            if now is not None and (before is None or now < before - TOLERANCE / 10 * max(1, abs(before))):
+            if self._dropped(before):
                 return True
         return None
 
@@ -195,21 +242,16 @@ class Optimiser:
             for k, gap in enumerate(_LOOSE_GAPS)
         ]
         escape = unless(lambda: self.bracket.bound is not None, self._escape())
-        entrants = [(1.0, _borrowed(search)) for search in exact]
+        is_attained = self.bracket.point is not None and _bits(self.bracket.point) <= 16
+        entrants = [(1.0 if is_attained else 3.0, borrowed(search)) for search in exact]
         entrants += [
-            (2, later(0.01 * len(exact), self._prove(tight))),
+            (1.5, later(0.01 * len(exact), self._prove(tight))),
             (4, self._improve()),
             (4, escape),
+            (2, borrowed(self._relaxed)),
             *loose,
         ]
         outcome = yield from unless(lambda: self._has(tight), race(entrants))
         if outcome is None and self._has(tight):
-            yield from within(2, race((1, search) for search in exact))
+            yield from within(2 if is_attained else 0.5, race((1, search) for search in exact))
         return outcome
-
-
-def _borrowed(search: Search[bool]) -> Search[bool]:
-    """A view of a search that leaves it running when the view is dropped."""
-    for cost in search:  # noqa: UP028
-        yield cost
-    return None

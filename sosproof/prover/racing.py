@@ -67,6 +67,11 @@ def unless(pointless: Callable[[], bool], search: Search[T]) -> Search[T]:
     return None
 
 
+def borrowed(search: Search[T]) -> Search[T]:
+    """A view of a search, which can go on after the view is dropped."""
+    return unless(lambda: False, search)
+
+
 def later(delay: float, search: Search[T]) -> Search[T]:
     """Give the others in a race a start."""
     yield delay

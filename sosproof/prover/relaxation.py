@@ -6,24 +6,28 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import combinations_with_replacement, islice
 from math import comb, prod
+from operator import ge
 from typing import Literal
 
+import numpy as np
 from flint import fmpq
 
 from sosproof.kernel.polynomial import Exponents, Poly
-from sosproof.prover.bases import Parities, Polytope, cliques, term_cliques
+from sosproof.prover.bases import Parities, Polytope, cliques, exponent_array, term_cliques
 from sosproof.prover.cases import Case, is_homogeneous, leveller, variables_of
 from sosproof.prover.proofs import Known, Multiple
 from sosproof.prover.symmetry import Orbits, Permutation, spread, spread_multiples, symmetries
 from sosproof.prover.zeros import Zeros
 from sosproof.sos.faces import orthogonal_lattice
 from sosproof.sos.gram import SquareSum, combination
-from sosproof.sos.monomials import as_polynomials, monomials, packed
+from sosproof.sos.monomials import as_polynomials, exponent_matrix, monomials, packed, packed_monomials
 from sosproof.sos.program import Program
 from sosproof.sos.rounding import ExactSolution
+from sosproof.sos.solvers import estimated_seconds
 
 Facts = tuple[Known, ...]
 _MOST_PRODUCTS = 3_000
+_MOST_COUNTED = 200_000
 _MOST_STRICT_TERMS = 12
 _SYMMETRY_WORTH = 0.03  # seconds
 
@@ -66,7 +70,8 @@ class Structure:
         self.shape = case.target.polynomial if shape is None and case.target else shape
         self.units = {known: leveller(known.polynomial) for known in case.facts}
         self.used = {known: frozenset(variables_of(known.polynomial)) for known in case.facts}
-        self.leading = [known.polynomial.monomial(0) for known in case.equations]
+        self.tops = {k: exponent_matrix(k.polynomial)[:1].sum(axis=0, dtype=int) for k in case.constraints}
+        self.leading = [tuple(map(int, k.polynomial.monomial(0))) for k in case.equations if k.polynomial]
 
     @cached_property
     def parities(self) -> Parities:
@@ -81,7 +86,9 @@ class Structure:
         case = self.case
         groups = [self.used[known] for known in case.constraints if known is not case.target]
         if case.target is not None:
-            groups += {frozenset(j for j, e in enumerate(m) if e) for m in case.target.polynomial.monoms()}
+            groups += {
+                frozenset(row.nonzero()[0].tolist()) for row in exponent_matrix(case.target.polynomial)
+            }
         return cliques(case.variables, groups)
 
     @cached_property
@@ -138,8 +145,14 @@ class Relaxation:
         if rung.sparsity == "terms":
             parts = list(self._by_terms())
             saved = sum(len(b) ** 2 for _, b in parts) < sum(len(b) ** 2 for _, b in self.blocks) / 2
-            self.blocks = parts if saved else self.blocks
-        if symmetric and self.cost() > _SYMMETRY_WORTH and len(structure.group) > 1:
+            self.blocks = parts if saved else []
+        self._rows = self._count_rows()
+        if (
+            symmetric
+            and len(self.blocks) < _MOST_PRODUCTS
+            and self.cost() > _SYMMETRY_WORTH
+            and len(structure.group) > 1
+        ):
             self.group = structure.group
             self.blocks = list(self._representatives())
         self.strict = self._strict_terms()
@@ -158,17 +171,20 @@ class Relaxation:
         case, top = self._case, degree // 2 if halved else degree
         if degree < 0 or (case.homogeneous and halved and degree % 2):
             return []
-        key = scope, top * case.homogeneous, top
-        if key not in self._monomials:
-            self._monomials[key] = monomials(case.ring.nvars(), range(key[1], top + 1), self._scopes[scope])
-        leading = self._structure.leading if halved else ()
-        return [
-            m for m in self._monomials[key] if not any(all(map(int.__ge__, m, map(int, e))) for e in leading)
-        ]
+        if (key := (scope, top, halved)) not in self._monomials:
+            found = monomials(case.ring.nvars(), range(top * case.homogeneous, top + 1), self._scopes[scope])
+            leading = self._structure.leading if halved else ()
+            self._monomials[key] = [m for m in found if not any(all(map(ge, m, e)) for e in leading)]
+        return self._monomials[key]
 
     def _products(self, scope: list[int]) -> Iterator[Facts]:
         case, rung, inside = self._case, self.rung, set(scope)
         usable = [known for known in case.inequalities if self._structure.used[known] <= inside]
+        lower, upper = case.bounds
+        pairs = [(lower[j][1], upper[j][1]) for j in scope if j in lower and j in upper and rung.factors == 1]
+        if rung.degree > 1:  # the product of two bounds, with squares, implies each of them
+            usable = [known for known in usable if not any(known in pair for pair in pairs)]
+            yield from pairs
         usable.sort(key=lambda known: known.degree)
         level: list[tuple[Facts, int, int]] = [((), 0, 0)]
         for _ in range(rung.factors + 1):
@@ -181,9 +197,6 @@ class Relaxation:
             )
             if len(level := list(islice(longer, _MOST_PRODUCTS))) == _MOST_PRODUCTS:
                 break
-        lower, upper = case.bounds
-        if rung.factors == 1:
-            yield from ((lower[j][1], upper[j][1]) for j in scope if j in lower and j in upper)
 
     def _blocks(self) -> Iterator[tuple[Facts, list[Exponents]]]:
         target = self._case.target
@@ -201,11 +214,11 @@ class Relaxation:
             basis = dict.fromkeys(
                 m for k in scopes for m in self._basis(k, self.rung.degree - known.degree, False)
             )
-            yield known, [m for m in basis if not self._structure.parities.class_of(m)]
+            yield known, [m for m in basis if not self._structure.parities.class_of(packed(m))]
 
     def _by_terms(self) -> Iterator[tuple[Facts, list[Exponents]]]:
         known = [fact.polynomial for fact in self._case.constraints]
-        support = {packed(m) for polynomial in known for m in polynomial.monoms()}
+        support = {key for polynomial in known for key in packed_monomials(polynomial)}
         support |= {2 * packed(m) for facts, basis in self.blocks if not facts for m in basis}
         for facts, basis in self.blocks:
             yield from (
@@ -247,21 +260,34 @@ class Relaxation:
         blocks = frozenset((frozenset(facts), tuple(basis)) for facts, basis in self.blocks)
         return blocks, sum(len(basis) for _, basis in self.multiples), self.multiplier is None
 
+    def _count_rows(self) -> float:
+        """How many monomials the identity has. If it is large, those of its first few blocks will do."""
+        weights = np.random.default_rng(0).integers(1, 2**50, self._case.ring.nvars())
+        keys, work = [np.zeros(0, int)], 0
+        for done, (facts, basis) in enumerate(self.blocks):
+            if (work := work + len(basis) ** 2 + 3_000) > _MOST_COUNTED and done:
+                return len(np.unique(np.concatenate(keys))) * (
+                    len(self.blocks) / done if len(self._scopes) > 1 else 1
+                )
+            own = exponent_array(basis, len(weights)) @ weights
+            shift = sum(int(self._structure.tops[known] @ weights) for known in facts)
+            keys.append(np.unique(own[:, None] + own) + shift)
+        return len(np.unique(np.concatenate(keys)))
+
     def cost(self) -> float:
-        """Estimated seconds for one solution."""
-        sides = [len(basis) for _, basis in self.blocks]
-        columns = sum(side * (side + 1) // 2 for side in sides) + sum(len(b) for _, b in self.multiples)
-        free = not self._case.homogeneous
-        rows = sum(
-            comb(len(scope) + self.rung.degree - 1 + free, self.rung.degree)
-            for scope in self._scopes
-            if scope
+        """Estimated seconds for one solution, if nothing can be pruned."""
+        scalars, sides = sum(len(b) for _, b in self.multiples), [len(basis) for _, basis in self.blocks]
+        return estimated_seconds(self._rows / max(len(self.group), 1), scalars, sides)
+
+    def building_cost(self) -> float:
+        sizes = (
+            len(basis) ** 2 * prod(len(known.polynomial) for known in facts) for facts, basis in self.blocks
         )
-        classes = max(Counter(facts for facts, _ in self.blocks).values(), default=1) / len(self._scopes)
-        rows = min(rows / max(len(self.group), 1) / max(classes, 1) ** 0.7, columns * 0.6)
-        dense = 2e-9 * rows**2 * columns + rows * sum(3e-9 * side**3 + 2e-7 * side**2 for side in sides)
-        by_blocks = sum(2e-9 * side**6 + 2e-4 for side in sides) + 1e-3 * rows
-        return 0.008 + 3e-4 * len(sides) + 1e-5 * columns + min(dense, 0.5 + by_blocks, 10 + dense / 10)
+        return (
+            1e-3
+            + sum(3e-4 + 1e-6 * min(size, size**0.8 * 10) for size in sizes)
+            + self._structure.zeros.cost()
+        )
 
     def add_to(self, program: Program, identity: int = 0) -> None:
         """Add the unknowns. Afterwards `strict_blocks` and `target_blocks` hold some of their indices."""

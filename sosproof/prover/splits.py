@@ -14,6 +14,7 @@ from sosproof.prover.simplify import Prover
 from sosproof.prover.symmetry import Permutation, symmetries
 
 _MOST_ORDERED = 5
+_MOST_SCANNED = 20
 _MOST_THEOREMS = 30
 
 
@@ -33,6 +34,8 @@ def by_order(case: Case, prover: Prover) -> Search[Proof]:
     """Sort nonnegative variables and take their differences as the new ones. Symmetry saves most orders."""
     variables, gens = case.variables, case.ring.gens()
     positive = all(j in case.signs and case.signs[j].polynomial.coefficient(0) > 0 for j in variables)
+    if case.equations and not case.homogeneous:
+        return None
     if not positive or case.target is None or not 2 <= len(variables) <= _MOST_ORDERED:
         return None
     yield 0.01
@@ -97,24 +100,27 @@ def _multiple(known: Known, polynomial: Poly) -> Known:
     return rewritten(known, ratio(polynomial, known.polynomial))
 
 
-def by_ends(case: Case, prover: Prover) -> Search[Proof]:
-    """A target that is linear in a variable with nothing but bounds on it is largest at one of them."""
-    target = case.target
-    for j in case.variables if target and len(case.variables) > 1 else ():
+def linear_variable(case: Case) -> tuple[int, dict[bool, Known]] | None:
+    """A variable that enters the target linearly and has nothing but one bound, or two constant ones, on it."""
+    if case.target is None or not 1 < len(case.variables) <= _MOST_SCANNED:
+        return None
+    for j in (j for j, degree in enumerate(case.target.polynomial.degrees()) if degree == 1):
         bounds = [known for known in case.constraints[:-1] if j in variables_of(known.polynomial)]
         slopes = [known.polynomial.derivative(j) for known in bounds]
-        if not target or target.polynomial.degrees()[j] != 1 or not all(k.is_inequality for k in bounds):
-            continue
         interval = len(bounds) == 2 and all(len(variables_of(k.polynomial)) == 1 for k in bounds)
-        if all(slope.is_constant() for slope in slopes) and (len(bounds) == 1 or interval):
-            rest = [known for known in case.hypotheses if j not in variables_of(known.polynomial)]
+        if all(k.is_inequality for k in bounds) and all(slope.is_constant() for slope in slopes):
             ends = {constant_term(slope) > 0: known for slope, known in zip(slopes, bounds, strict=True)}
-            return (yield from _at_ends(Case(case.ring, tuple(rest)), target, j, ends, prover))
+            if len(bounds) == 1 or (interval and len(ends) == 2):
+                return j, ends
     return None
 
 
-def _at_ends(rest: Case, target: Known, j: int, ends: dict[bool, Known], prover: Prover) -> Search[Proof]:
-    """`ends` has the lower bound under True and the upper bound under False."""
+def by_ends(case: Case, j: int, ends: dict[bool, Known], prover: Prover) -> Search[Proof]:
+    """A linear target is largest at an end. `ends` has the lower bound under True, the upper under False."""
+    assert case.target is not None
+    rest = Case(case.ring, tuple(k for k in case.hypotheses if j not in variables_of(k.polynomial)))
+    target = case.target
+    yield 1e-3
     is_lower = True in ends
     slope = target.polynomial.derivative(j) * (-1 if is_lower else 1)  # the target grows towards that end
     towards, away = _on_sign(slope)

@@ -13,7 +13,8 @@ from sosproof.prover.racing import Effort, Search, race, unless, within
 from sosproof.prover.simplify import connected, contradiction, simplified
 
 _SIGN_SECONDS = 0.15
-_MOST_SPLITS = 12
+_MOST_SPLITS = 24
+_MOST_HALVED = 10
 
 
 @dataclass(frozen=True)
@@ -21,6 +22,7 @@ class Strategy:
     """Counts the steps on the way to a case that could otherwise be repeated for ever."""
 
     effort: Effort
+    is_whole: bool = True
     changes: int = 0
     orders: int = 0
     halvings: int = 0
@@ -41,7 +43,9 @@ class Strategy:
         if len(near.hypotheses) < len(case.hypotheses):
             apart = Case(case.ring, tuple(k for k in case.hypotheses if k not in near.hypotheses))
             entrants.append((10, within(1, self.refute(apart))))
-        if near.target and not near.homogeneous and is_homogeneous(near.target.polynomial):
+        if not self.is_whole or self.changes:
+            pass
+        elif near.target and not near.homogeneous and is_homogeneous(near.target.polynomial):
             cone = near.replacing(known for known in near.hypotheses if is_homogeneous(known.polynomial))
             entrants.append((3, self._reformulated(cone)))
         elif near.target and len(plain := list(near.signs.values())) < len(near.constraints) - 1:
@@ -87,22 +91,22 @@ class Strategy:
         return (yield from unless(lambda: ladder.is_false, race([(1, ladder.search()), *self._splits(case)])))
 
     def _splits(self, case: Case) -> Iterator[tuple[float, Search[Proof]]]:
+        inner, size = replace(self, is_whole=False), len(case.variables)
         if self.changes < 2:
             yield 1, self._lazily_changed(lambda: None if all(case.bounds) else coordinates.balanced(case))
-        if self.changes < 2 and case.target and not case.homogeneous:
+        if self.changes < 2 and case.target and not case.homogeneous and not self.halvings:
             yield 4, self._recentred(case)
-        yield 2, self._after(0.02, "a split on the ends of an interval", splits.by_ends(case, self.refute))
         if self.orders < 2 and not self.denominators:
-            ordered = replace(self, orders=self.orders + 1)
-            yield (
-                2 + 6 * self.orders,
-                self._after(
-                    0.05, "a split on the order of the variables", splits.by_order(case, ordered.refute)
-                ),
+            search = splits.by_order(case, replace(inner, orders=self.orders + 1).refute)
+            yield 2 + 6 * self.orders, self._after(0.05, "a split on the order of the variables", search)
+        if linear := splits.linear_variable(case):
+            search = splits.by_ends(case, *linear, inner.refute)
+            yield 0.5, self._after(0.1, "a split on the ends of an interval", search)
+        elif self.halvings < _MOST_SPLITS and size <= _MOST_HALVED:
+            search = splits.by_halves(
+                case, self.halvings, replace(inner, halvings=self.halvings + 1, changes=0).refute
             )
-        if self.halvings < _MOST_SPLITS:
-            halved = replace(self, halvings=self.halvings + 1, changes=0)
-            yield 2, self._after(0.2, "halving the box", splits.by_halves(case, self.halvings, halved.refute))
+            yield 2, self._after(0.2, "halving the box", search)
 
     def _recentred(self, case: Case) -> Search[Proof]:
         """Doubles see a narrow gap best when it is at the origin."""

@@ -6,6 +6,8 @@ slowly than the goal does. That forces each square, with some of its derivatives
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import compress, count
 from math import gcd, lcm
 
 import numpy as np
@@ -42,17 +44,18 @@ class Line:
     def series(self, monomial: Exponents) -> fmpq_poly:
         if monomial not in self._series:
             found = fmpq_poly([1])
-            for j, power in enumerate(monomial):
-                if power:
-                    found *= fmpq_poly([self.foot[j], self.direction[j]]) ** power
+            for j in compress(count(), monomial):
+                found *= fmpq_poly([self.foot[j], self.direction[j]]) ** monomial[j]
             self._series[monomial] = found
         return self._series[monomial]
 
-    def along(self, polynomial: Poly) -> tuple[int, fmpq]:
+    @cached_property
+    def _values(self) -> list[Poly]:
         t = ring(1).gen(0)
-        return _order(
-            polynomial.compose(*(a + t * d for a, d in zip(self.foot, self.direction, strict=True)))
-        )
+        return [a + t * d for a, d in zip(self.foot, self.direction, strict=True)]
+
+    def along(self, polynomial: Poly) -> tuple[int, fmpq]:
+        return _order(polynomial.compose(*self._values))
 
 
 class Zeros:
@@ -62,6 +65,7 @@ class Zeros:
         self._case, self._random = case, np.random.default_rng(0)
         self.points: list[Point] = []
         self.lines: list[Line] = []
+        self._waiting: list[tuple[Point, list[Known]]] = []
 
     def add(self, candidates: Iterable[Point]) -> bool:
         """Keep those that are new zeros. Returns whether there was one."""
@@ -84,10 +88,13 @@ class Zeros:
                 orders = {known: _NEVER * (value == 0) for known, value in values.items()}
                 self.lines.append(Line(point, [fmpq(0)] * len(point), orders))
                 if len(self.points) <= _MOST_DIRECTED and len(case.variables) <= _MOST_VARIABLES:
-                    self.lines += self._lines(
-                        point, [k for k in case.hypotheses if values.get(k) == 0], case.target
-                    )
+                    self._waiting.append((point, [k for k in case.hypotheses if values.get(k) == 0]))
         return len(self.points) > before
+
+    def cost(self) -> float:
+        """Estimated seconds for the lines that the next conditions will need."""
+        size = len(self._case.variables)
+        return sum(1e-4 * size**2 * (1 + len(active)) for _, active in self._waiting)
 
     def _lines(self, point: Point, active: list[Known], target: Known) -> list[Line]:
         """The lines from `point` that tell more than the point alone."""
@@ -153,18 +160,21 @@ class Zeros:
         The identity has `multiplier` times the target in it, or None for an unknown multiplier.
         """
         target, rows = self._case.target, []
-        for line in self.lines if target else ():
-            order = line.orders[target] if target else 0
-            own = sum(line.orders[known] for known in facts)
-            if own >= _NEVER or target in facts:
+        if target is None or target in facts:
+            return []
+        while self._waiting:
+            self.lines += self._lines(*self._waiting.pop(), target)
+        for line in self.lines:
+            order, own = line.orders[target], sum(line.orders[known] for known in facts)
+            if own >= _NEVER:
                 continue
             if not any(line.direction):
                 order = 1
             elif multiplier is not None and not constant_term(multiplier):
                 order += line.along(multiplier)[0]
-            if (count := (min(order, 2 * max(map(sum, basis)) + own + 1) - own + 1) // 2) > 0:
+            if (needed := (min(order, 2 * max(map(sum, basis)) + own + 1) - own + 1) // 2) > 0:
                 series = [line.series(monomial) for monomial in basis]
-                rows += [[each[k] for each in series] for k in range(count)]
+                rows += [[each[k] for each in series] for k in range(needed)]
         return _independent(rows)
 
 

@@ -14,7 +14,7 @@ from flint import fmpq
 from sosproof.kernel.polynomial import Exponents, Poly
 from sosproof.runtime.encoding import Json, integers_json, monomial_json
 from sosproof.sos.conic import Floats
-from sosproof.sos.monomials import multinomial, packed, unpacked
+from sosproof.sos.monomials import multinomial, packed, packed_terms, unpacked
 
 
 class DenseBlock:
@@ -45,8 +45,8 @@ class DenseBlock:
     def vector(self, polynomial: Poly) -> Floats | None:
         """The coefficients of `polynomial`, or None if one of its monomials is no product."""
         vector = np.zeros(len(self._places))
-        for exponents, coefficient in polynomial.terms():
-            place = self._places.get(packed(exponents))
+        for key, coefficient in packed_terms(polynomial).items():
+            place = self._places.get(key)
             if place is None:
                 return None
             vector[place] = float(coefficient)

@@ -77,10 +77,20 @@ class ExactSearch:
 
     def run(self, pieces: list[Piece] | None = None, *needed: Sequence[int]) -> ExactSolution | None:
         """Search within `pieces`. In each group of blocks that is `needed`, one must not vanish."""
+        layout = self.prepare(pieces, *needed)
+        return layout and self.descend(layout)
+
+    def prepare(self, pieces: list[Piece] | None = None, *needed: Sequence[int]) -> Layout | None:
+        """The first half of `run`: the pruned layout, or None if pruning shows that there is no solution."""
         pieces = self.pieces() if pieces is None else pieces
         constant = pieces and pieces[0].origin < 0
         self._needed = [{-1} if constant else {piece.origin for piece in pieces}, *map(set, needed)]
-        return self._descend(Layout(self._program, pieces))
+        return self._pruned(Layout(self._program, pieces))
+
+    def _pruned(self, layout: Layout) -> Layout | None:
+        layout = layout.pruned()
+        left = {piece.origin for piece in layout.pieces}
+        return None if any(group.isdisjoint(left) for group in self._needed) else layout
 
     def blocking_moments(self) -> list[Moments] | None:
         """Functionals that are positive on the constants and on every block, and 0 on the scalars.
@@ -94,10 +104,7 @@ class ExactSearch:
         shape = len(layout.constants), self._program.ring.nvars()
         return layout.rows.moments(found.dual / layout.lengths, *shape)
 
-    def _descend(self, layout: Layout) -> ExactSolution | None:
-        layout = layout.pruned()
-        if any(group.isdisjoint(piece.origin for piece in layout.pieces) for group in self._needed):
-            return None
+    def descend(self, layout: Layout) -> ExactSolution | None:
         self.solves += 1
         found = _deepest(layout, self._solver, self._deadline)
         if found.depth > found.error / 10 and (solution := round_point(layout, found.x)):
@@ -109,7 +116,7 @@ class ExactSearch:
         for face in smaller_faces(layout.pieces, layout.grams(found.x), noise):
             if self.solves >= _SOLVES or time.monotonic() > self._deadline:
                 break
-            if solution := self._descend(layout.with_pieces(face)):
+            if (smaller := self._pruned(layout.with_pieces(face))) and (solution := self.descend(smaller)):
                 return solution
         return None
 

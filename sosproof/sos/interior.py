@@ -150,11 +150,16 @@ def _projector(scaled: Floats, careful: bool) -> _Projector:
                 return u + scaled @ y, y
 
             return by_cholesky
-    q, triangular = linalg.qr(scaled, mode="economic", check_finite=False)
+    count = scaled.shape[1]
+    if not count:
+        return lambda u, r: (u, r)
+    (reflectors, scales), triangular = linalg.qr(scaled, mode="raw", check_finite=False)
 
     def by_qr(u: Floats, r: Floats) -> tuple[Floats, Floats]:
-        w = _triangular(triangular, r, True) - q.T @ u
-        return u + q @ w, _triangular(triangular, w)
+        turned = lapack.dormqr("L", "T", reflectors, scales, u[:, None], 1)[0]
+        wanted = _triangular(triangular, r, True)
+        change, turned[:count, 0] = _triangular(triangular, wanted - turned[:count, 0]), wanted
+        return lapack.dormqr("L", "N", reflectors, scales, turned, 1)[0][:, 0], change
 
     return by_qr
 

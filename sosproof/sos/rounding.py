@@ -15,6 +15,7 @@ from sosproof.kernel.polynomial import Poly
 from sosproof.runtime.encoding import Json
 from sosproof.sos import steps
 from sosproof.sos.conic import Floats, triangle
+from sosproof.sos.elimination import Row, sparse_pivots, sparse_solve
 from sosproof.sos.gram import SquareSum, as_squares, combination
 from sosproof.sos.interior import independent_columns
 from sosproof.sos.layout import Layout, nearest_power
@@ -45,10 +46,15 @@ class ExactSolution:
         return steps.identity(strict, sums, self.multiples(identity), weight)
 
 
-def _pivots(layout: Layout, room: Floats) -> tuple[list[int], list[int], int] | None:
-    """Rows and columns of a square system that determines all rows, and the size of its dense first part.
+def _is_sparse(rows: int, columns: int, entries: int) -> bool:
+    return rows > 600 and entries < 0.004 * rows * columns
 
-    After that part, each column meets no earlier row. `room` says how far each unknown can safely move.
+
+def _pivots(layout: Layout, room: Floats) -> tuple[list[int], list[int], int] | None:
+    """Rows and columns of a square system that determines all rows, and the size of its first part.
+
+    That part is dense, or sparse if the size is negative. After it, each column meets no earlier row.
+    `room` says how far each unknown can safely move.
     """
     matrix = layout.matrix.multiply(room).tocsr()
     matrix.eliminate_zeros()
@@ -71,6 +77,14 @@ def _pivots(layout: Layout, room: Floats) -> tuple[list[int], list[int], int] | 
     core_rows, core_columns = np.flatnonzero(waiting), np.unique(matrix.indices[waiting[owners]])
     if not len(core_rows):
         return rows, columns, 0
+    if _is_sparse(len(core_rows), len(core_columns), int(waiting[owners].sum())):
+        ends = zip(core_rows.tolist(), matrix.indptr[core_rows], matrix.indptr[core_rows + 1], strict=True)
+        table = {
+            k: dict(zip(matrix.indices[a:b].tolist(), matrix.data[a:b].tolist(), strict=True))
+            for k, a, b in ends
+        }
+        pivots = sparse_pivots(table)
+        return [row for row, _ in pivots] + rows, [column for _, column in pivots] + columns, -len(pivots)
     if len(core_rows) * len(core_columns) > _DENSE_ENTRIES:
         return None
     core = layout.matrix[core_rows][:, core_columns].toarray()
@@ -105,18 +119,34 @@ def _residual(layout: Layout, values: list[fmpq]) -> dict[int, fmpq]:
     return layout.rows.entries({identity: sum(part) for identity, part in enumerate(parts)})
 
 
+def _dense_part(rows: list[int], columns: list[Row], residual: Row) -> list[fmpq]:
+    places, matrix = {row: k for k, row in enumerate(rows)}, fmpq_mat(len(rows), len(rows))
+    for k, column in enumerate(columns):
+        for row in column.keys() & places.keys():
+            matrix[places[row], k] = column[row]
+    return list(matrix.solve(fmpq_mat(len(rows), 1, [-residual.get(row, 0) for row in rows])).entries())
+
+
+def _sparse_part(rows: list[int], columns: list[Row], residual: Row) -> list[fmpq]:
+    table: dict[int, Row] = {row: {-1: residual.get(row, fmpq(0))} for row in rows}
+    for k, column in enumerate(columns):
+        for row, entry in column.items():
+            if row in table and entry:
+                table[row][k] = entry
+    values = sparse_solve(table, [(row, k) for k, row in enumerate(rows)])
+    return [values[k] for k in range(len(rows))]
+
+
 def _solve_pivots(layout: Layout, values: list[fmpq], rows: list[int], columns: list[int], core: int) -> bool:
     """Fill in the pivots of `values`, which hold 0. False if an equation is still broken."""
     residual = _residual(layout, values)
     entries = [layout.exact_column(column) for column in columns]
-    places, matrix = {row: k for k, row in enumerate(rows[:core])}, fmpq_mat(core, core)
-    for k, column in enumerate(entries[:core]):
-        for row in column.keys() & places.keys():
-            matrix[places[row], k] = column[row]
     try:
-        dense = matrix.solve(fmpq_mat(core, 1, [-residual.get(row, 0) for row in places])).entries()
+        first = (_dense_part if core >= 0 else _sparse_part)(
+            rows[: abs(core)], entries[: abs(core)], residual
+        )
         for k, column in enumerate(entries):
-            value = dense[k] if k < core else -residual.get(rows[k], fmpq(0)) / column.get(rows[k], 0)
+            value = first[k] if k < abs(core) else -residual.get(rows[k], fmpq(0)) / column.get(rows[k], 0)
             values[columns[k]] = value
             for row, entry in column.items():
                 residual[row] = residual.get(row, 0) + entry * value

@@ -1,6 +1,7 @@
 """The back ends that solve a conic problem. Each is handed the dual, which has the fewer variables."""
 
 import warnings
+from collections.abc import Sequence
 from math import inf
 from typing import Any
 
@@ -42,6 +43,15 @@ def default_solver(problem: ConicProblem) -> str:
     if dense <= min(_DENSE_FLOPS, max(10 * clarabel, 1e9)) and rows * columns <= _DENSE_ENTRIES:
         return "interior"
     return "clarabel" if clarabel <= _CLARABEL_FLOPS else "scs"
+
+
+def estimated_seconds(rows: float, scalars: int, sides: Sequence[int]) -> float:
+    """Roughly what the default solver takes for a problem of this shape."""
+    columns = scalars + sum(map(packed_length, sides))
+    rows = min(rows, columns)
+    dense = 1.5e-9 * rows**2 * columns + rows * sum(2e-9 * side**3 + 2e-7 * side**2 for side in sides)
+    by_blocks = sum(2e-9 * side**6 + 2e-4 for side in sides) + 3e-4 * rows
+    return 0.008 + 2e-4 * len(sides) + 5e-6 * columns + min(dense, 0.5 + by_blocks, 10 + dense / 10)
 
 
 def solve(
