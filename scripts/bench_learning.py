@@ -79,7 +79,7 @@ def gaussian_fit(x, labels, steps=1):
 
 
 def clustering_trial(row, seed):
-    """For each method, whether it came within 0.03 of a classifier fitted to the true labels, and its time."""
+    """For each method, whether it came within 0.03 of a classifier given the true labels, and its time."""
     x, true = planted.mixture(*row[:5], seed, *row[5:])
     k, wanted = row[2], accuracy(gaussian_fit(x, true).labels, true) - 0.03
     ours, seconds = cpu_timed(lambda: sosproof.cluster(x, k, seed=seed).labels)
@@ -200,7 +200,9 @@ def left_out_row(seeds):
             )
         )
     statuses, named, times = zip(*results, strict=True)
-    outcome = f"{statuses.count('proved')} certified; the witness is the missing model in {sum(named)} of {len(seeds)}"
+    outcome = (
+        f"{statuses.count('proved')} certified; the witness is that model in {sum(named)} of {len(seeds)}"
+    )
     return [
         "one of four planes left out",
         outcome,

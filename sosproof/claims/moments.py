@@ -64,7 +64,7 @@ def _claim(statement: MomentRatio | Mass) -> str:
     if isinstance(statement, Mass):
         direction = "direction" if projection.dense is None else "dense direction"
         share, shift = _bound_text(statement.at_most, "ROUND_CEILING"), statement.shift
-        moved = f" {'plus' if shift > 0 else 'minus'} {number_text(abs(shift))} of them" if shift != 0 else ""
+        moved = f", after a shift by {number_text(shift)} standard deviations" if shift != 0 else ""
         return (
             f"in every {direction}, for {_source_text(projection)}, a share of at most {share} lies within "
             f"{number_text(statement.delta)} standard deviations of the mean{moved}"
