@@ -23,6 +23,7 @@ _WITNESS_SHARE = 0.06
 _FIRST_ROUNDS = 8
 _ROUND_CELLS = 10**6  # a larger table gets fewer first rounds
 _PATIENCE = 30  # rounds without a better witness
+_OVERHEADS = 3  # one to read the table, one to rebase it, and one for the search to do so
 _LONGER = 30  # the outlook is for a run this many times as long
 
 
@@ -67,7 +68,7 @@ class _Planner:
             Campaign(points, subject.models and points is subject.sets[-1], options)
             for points in subject.sets
         ]
-        self._overhead = time.monotonic() - self._started  # a check repeats about this much work on the table
+        self._overhead = time.monotonic() - self._started  # until a check of the bare table is timed
         for campaign in self._campaigns:
             campaign.choose_methods(searchers, checkers.workers)
         self._cells, self._n = statement.table.numerators.size, statement.table.size
@@ -85,7 +86,7 @@ class _Planner:
 
     @property
     def _check_seconds(self) -> float:
-        return 2 * self._overhead + sum(campaign.best.seconds for campaign in self._campaigns)
+        return _OVERHEADS * self._overhead + sum(campaign.best.seconds for campaign in self._campaigns)
 
     @property
     def _left(self) -> float:
@@ -175,7 +176,10 @@ class _Planner:
         return not self._options.degree and self._witness_seconds < share and self._idle_rounds < _PATIENCE
 
     def run(self) -> Iterator[Event]:
-        yield from self._checkpoint()
+        if self._kept[0] == inf:
+            started = time.monotonic()
+            yield from self._checkpoint()
+            self._overhead = time.monotonic() - started
         for _ in range(min(_FIRST_ROUNDS, _ROUND_CELLS // self._cells + 1)):
             if self._is_decided or (not self._options.degree and self._witness_seconds > self._left / 8):
                 break

@@ -78,7 +78,7 @@ class Whitened:
 def whiten(points: PointSet, moment: fmpq_mat) -> Whitened:
     """`moment`, the points' second moment, must be definite."""
     d = points.dimension
-    matrix = diagonal([fmpq(2) ** -(log2(moment[j, j]) // 2) for j in range(d)])
+    matrix = scaling = diagonal([fmpq(2) ** -(log2(moment[j, j]) // 2) for j in range(d)])
     settled = False
     while not settled:  # each pass removes as much ill-conditioning as doubles can see
         values, vectors = np.linalg.eigh(as_floats(matrix * moment * matrix.transpose()))
@@ -88,7 +88,11 @@ def whiten(points: PointSet, moment: fmpq_mat) -> Whitened:
     exponent = log2(max(q[j, j] for j in range(d)) or fmpq(1))
     widths, vectors = np.linalg.eigh(as_floats(q / fmpq(2) ** exponent))
     matrix = as_exact(vectors.T) * matrix
-    rows = points.rounded_image(matrix * _PRECISION, unlimited()).astype(float) / _PRECISION
+    if max(map(abs, (matrix * scaling.inv()).entries())) < 1000 and points.largest < 2**500:
+        on_numerators = matrix * diagonal([fmpq(1, denominator) for denominator in points.denominators])
+        rows = points.numerators.astype(float) @ as_floats(on_numerators).T
+    else:  # doubles would cancel or overflow
+        rows = points.rounded_image(matrix * _PRECISION, unlimited()).astype(float) / _PRECISION
     return Whitened(
         points, moment, matrix, rows, np.ldexp(np.maximum(widths, 0), np.clip(exponent, -100, 100))
     )

@@ -39,6 +39,13 @@ def narrowed(values: Integers, bound: int) -> Integers:
     return values.astype(object, copy=False)
 
 
+def _product(rows: Integers, matrix: Integers) -> Integers:
+    if len(matrix) < 16:  # too few products to repay the conversion to FLINT
+        return np.asarray(rows.astype(object) @ matrix)
+    entries = (fmpz_mat(rows.tolist()) * fmpz_mat(matrix.tolist())).entries()
+    return np.array(list(map(int, entries)), dtype=object).reshape(len(rows), -1)
+
+
 @dataclass(frozen=True)
 class PointSet:
     """Points `numerators[i] / denominators`. Point i is in the slab of v if ⟨x_i,v⟩² ≤ vᵀQv."""
@@ -79,13 +86,10 @@ class PointSet:
     def rounded_image(self, matrix: fmpq_mat, budget: Budget) -> Integers:
         """The points ⌊A x_i + 1/2⌋."""
         mapping, common = self._integer_map(matrix.tolist(), budget)
-        image, twice = np.empty(self.numerators.shape, dtype=object), fmpz_mat(mapping.tolist()) * 2
+        image = np.empty(self.numerators.shape, dtype=object)
         for start in range(0, self.size, _CHUNK):
             rows = slice(start, start + _CHUNK)
-            doubled = list(map(int, (fmpz_mat(self.numerators[rows].tolist()) * twice).entries()))
-            image[rows] = (np.array(doubled, dtype=object).reshape(-1, self.dimension) + common) // (
-                2 * common
-            )
+            image[rows] = (_product(self.numerators[rows], 2 * mapping) + common) // (2 * common)
         return narrowed(image, magnitude(image))
 
     def in_slab(self, direction: Sequence[fmpq], budget: Budget) -> Integers:

@@ -8,6 +8,7 @@ from openpyxl import Workbook
 
 from sosproof import InputError
 from sosproof.inputs.tables import TableOptions, load_table
+from sosproof.kernel.statements.table import Table
 
 ROWS = [["1.5", "-2.25"], ["0.1", "4"], ["1000", "0.003"]]
 EXACT = [list(map(Fraction, row)) for row in ROWS]
@@ -108,3 +109,11 @@ def test_what_cannot_be_read_rightly_is_named(read, text, message):
 def test_bad_arrays_are_refused(source):
     with pytest.raises(InputError):
         load_table(source)
+
+
+@pytest.mark.parametrize("bits", [0, 23, 24, 25, 47, 48, 143, 144, 500])
+def test_second_moments_are_exact_at_the_edges_of_a_digit(bits):
+    rows = [[2**bits - 1, -(2**bits), 1 - 2**bits]] * (2**14 + 1 if bits < 50 else 3) + [[1, 2, 3]]
+    table = Table(("a", "b", "c"), np.array(rows, dtype=object), (1, 1, 1))
+    expected = [[sum(row[i] * row[j] for row in rows) for j in range(3)] for i in range(3)]
+    assert (table.second_moment * len(rows)).tolist() == expected

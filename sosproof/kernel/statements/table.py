@@ -12,7 +12,29 @@ from sosproof.kernel.document import Node
 from sosproof.kernel.limits import words
 from sosproof.kernel.points import Integers, magnitude
 
-_CHUNK = 1 << 14
+# A dot product of _CHUNK digits stays within 2^14 · (2^24)² = 2^62, and so fits an int64.
+_CHUNK = 2**14
+_DIGIT_BITS = 24
+
+
+def _gram(columns: Integers) -> Integers:
+    """columns · columnsᵀ. For short integers NumPy, digit by digit, is quicker than FLINT."""
+    count = magnitude(columns).bit_length() // _DIGIT_BITS + 1
+    if count > 6:
+        matrix = fmpz_mat(columns.tolist())
+        return np.array([list(map(int, row)) for row in (matrix * matrix.transpose()).tolist()], dtype=object)
+    digits = []
+    for _ in range(count - 1):
+        digits.append((columns & (2**_DIGIT_BITS - 1)).astype(np.int64, order="C"))
+        columns = columns >> _DIGIT_BITS
+    digits.append(columns.astype(np.int64, order="C"))  # the top digit keeps the sign
+    return np.asarray(
+        sum(
+            np.einsum("ik,jk->ij", left, right).astype(object) << (_DIGIT_BITS * (a + b))
+            for a, left in enumerate(digits)
+            for b, right in enumerate(digits)
+        )
+    )
 
 
 @dataclass(frozen=True)
@@ -37,10 +59,9 @@ class Table:
     @cached_property
     def second_moment(self) -> fmpq_mat:
         d, q = len(self.names), self.denominators
-        gram = fmpz_mat(d, d)
+        gram = np.zeros((d, d), dtype=object)
         for start in range(0, self.size, _CHUNK):
-            rows = fmpz_mat(self.numerators[start : start + _CHUNK].tolist())
-            gram += rows.transpose() * rows
+            gram += _gram(self.numerators[start : start + _CHUNK].T.astype(object))
         return fmpq_mat([[fmpq(gram[i, j], self.size * q[i] * q[j]) for j in range(d)] for i in range(d)])
 
     def moment_about(self, centre: Sequence[fmpq]) -> fmpq_mat:
