@@ -219,7 +219,7 @@ class _Planner:
 def search(statement: Statement, options: Options, earlier: bytes | None = None) -> Iterator[Event]:
     """Ever better certificates of `statement`, whatever its `at_most`. `earlier` is one to go on from."""
     with (
-        threadpool_limits(1),
+        threadpool_limits(1),  # BLAS threads gain little here, and crawl on a busy machine
         Executor(options.jobs) as local,
         open_executor(None, options.scheduler) if options.scheduler else local as searchers,
     ):

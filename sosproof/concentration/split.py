@@ -8,7 +8,7 @@ from sosproof.runtime.executor import Executor
 
 MOST_DIMENSIONS = 24  # beyond this even the first useful rung has too many boxes
 _GROWTH = 6
-_STEEPEST = 10  # a forecast further ahead is not trusted with the last of the time
+_STEEPEST = 12  # a forecast further ahead is not trusted with the last of the time
 _SAFETY = 0.8
 _QUICKEST = 1e-3
 
@@ -32,7 +32,8 @@ class Split:
         ladder, most = self._ladder, self._most_growth(seconds)
         if most <= 1:
             return None
-        growth = most if most <= _STEEPEST else min(_GROWTH, most / _GROWTH)
+        is_last = min(most, ladder.growth_to(goal)) <= _STEEPEST
+        growth = min(most, _STEEPEST) if is_last else min(_GROWTH, most / _GROWTH)
         budget = ladder.next_budget(growth, goal, most)
         if budget is None:
             return None

@@ -20,7 +20,6 @@ _USUAL_DEGREE = 12  # where more is affordable, cells are far tighter
 _DEGREE_FOR_A_GOAL = 24
 _ITERATIONS = 150  # usually enough to beat the degree below
 _FIRST_SHARE = 1 / 15  # of the time, for a lower degree that gives an early bound and tests the forecast
-_THREADED_SIDE = 400
 
 
 class MajorantMethod:
@@ -86,20 +85,15 @@ class MajorantMethod:
         expected = size.setup_seconds + 10 * size.iteration_seconds
         return Step(self._forecast(top), self._forecast(size), expected, partial(self._start, size, seconds))
 
-    def _threads(self, size: Size) -> int:
-        return self._workers if size.side >= _THREADED_SIDE else 1
-
     def _start(self, size: Size, seconds: float) -> Candidate | None:
         from sosproof.concentration.majorant.descent import Descent  # SciPy is slow to load
 
-        with threadpool_limits(self._threads(size)):
-            self._descent = descent = Descent(self._frame, size, self._workers)
+        threadpool_limits(1)  # it brings a BLAS of its own
+
+        self._descent = descent = Descent(self._frame, size, self._workers)
         return None if descent.finished else self._advance(descent, seconds - size.setup_seconds)
 
     def _advance(self, descent: "Descent", seconds: float) -> Candidate | None:
-        with threadpool_limits(self._threads(descent.size)):
-            found = descent.advance(
-                self._solver, 0.8 * (seconds - descent.size.closing_seconds(self._workers))
-            )
+        found = descent.advance(self._solver, 0.8 * (seconds - descent.size.closing_seconds(self._workers)))
         self._excess = max(descent.optimum - self._best_case(descent.size), 0)
         return found
