@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from time import monotonic
 from typing import TYPE_CHECKING, Any
 
@@ -26,6 +27,7 @@ if TYPE_CHECKING:
 _SEARCH_SHARE = 0.4  # of the time limit, when a proof follows
 _RADIUS_TOLERANCES = 50
 _ADDITIONS = 5
+_LARGEST = fmpq(10**300)
 
 
 @dataclass(kw_only=True, repr=False)
@@ -72,6 +74,18 @@ def _with_target(table: Table, target: Any) -> tuple[Table, int]:
     return replace(table, names=(*table.names, name), numerators=joined, denominators=denominators), len(
         table.names
     )
+
+
+def _model(
+    numbers: Sequence[Any], source: str, x: Array, y: Array, intercept: bool, tolerance: float
+) -> Model:
+    values, d = [exact(entry, "each coefficient") for entry in numbers], x.shape[1]
+    if len(values) != d + intercept:
+        raise InputError(f"each model needs {d + intercept} numbers, not {len(values)}")
+    if max(map(abs, values)) > _LARGEST:
+        raise InputError("a coefficient is past the range of a double")
+    floats = np.array(list(map(float, values)))
+    return measured_model(floats[:d], floats[-1] if intercept else 0.0, source, x, y, tolerance)
 
 
 def _default_radius(x: Array, intercept: bool, tolerance: float) -> str:
@@ -131,14 +145,14 @@ def regress(
     if models is not None and tolerance is None:
         raise InputError("a given list of models needs a tolerance")
     share, width = exact(alpha, "alpha"), None if tolerance is None else positive(tolerance, "the tolerance")
-    if width is not None and not fmpq(1, 10**300) < width < 10**300:
+    if width is not None and not 1 / _LARGEST < width < _LARGEST:
         raise InputError(f"the tolerance {tolerance} is past the range of a double")
     distance = None if radius is None else positive(radius, "the radius")
     loaded, column = _with_target(load_table(data, table or TableOptions()), target)
     others = [j for j in range(len(loaded.names)) if j != column]
     if not others and not intercept:
         raise InputError("there is nothing to fit: no other column and no intercept")
-    check_alpha(float(max(min(share, fmpq(10**9)), fmpq(-(10**9)))), loaded.size, len(others) + intercept)
+    check_alpha(float(max(min(share, _LARGEST), -_LARGEST)), loaded.size, len(others) + intercept)
     rows = varying_rows(loaded, () if intercept else others)
     x, y, wanted = (
         rows[:, others],
@@ -146,39 +160,38 @@ def regress(
         None if width is None else float(width),
     )
 
-    def listed(numbers: Sequence[Any], source: str, tau: float) -> Model:
-        values = np.array([float(exact(entry, "each coefficient")) for entry in numbers])
-        if len(values) != len(others) + intercept:
-            raise InputError(f"each model needs {len(others) + intercept} numbers, not {len(values)}")
-        return measured_model(values[: len(others)], values[-1] * intercept, source, x, y, tau)
-
     if models is not None and wanted is not None:
-        found = ModelList([listed(model, "given", wanted) for model in models], wanted, False)
+        found = ModelList(
+            [_model(numbers, "given", x, y, intercept, wanted) for numbers in models], wanted, False
+        )
     else:
         settings = replace(settings, deadline=started + time_limit * (_SEARCH_SHARE if certify else 1))
         with threadpool_limits(jobs or 1):
             found = list_decode(x, y, float(share), wanted, intercept, settings, seed)
 
     proof = None
-    for additions in range(_ADDITIONS + 1) if certify else ():
+    if certify:
         from sosproof.api.complete import certify_complete
 
-        proof = certify_complete(
+        prove = partial(
+            certify_complete,
             loaded,
             target=column + 1,
-            models=models or [[*m.coefficients.tolist(), *[m.intercept] * intercept] for m in found.models],
             tolerance=found.tolerance if width is None else width,
             radius=_default_radius(x, intercept, found.tolerance) if distance is None else distance,
             alpha=share,
             intercept=intercept,
-            time_limit=max(started + time_limit - monotonic(), 0.05 * time_limit),
             seed=seed,
             jobs=jobs,
         )
-        late = additions == _ADDITIONS or monotonic() > started + 0.9 * time_limit
-        if proof.status != "disproved" or models is not None or late:
-            break
-        found.models.append(listed(proof.direction or [], "the search for a missing model", found.tolerance))
+        for additions in range(_ADDITIONS + 1):
+            lists = [[*m.coefficients.tolist(), *[m.intercept] * intercept] for m in found.models]
+            left = max(started + time_limit - monotonic(), 0.05 * time_limit)
+            proof = prove(models=lists if models is None else models, time_limit=left)
+            late = additions == _ADDITIONS or monotonic() > started + 0.9 * time_limit
+            if proof.status != "disproved" or models is not None or late:
+                break
+            found.models.append(_model(proof.direction or [], "witness", x, y, intercept, found.tolerance))
 
     result = RegressResult(
         status="ok" if found.models else "undecided",

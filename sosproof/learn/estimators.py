@@ -75,13 +75,15 @@ class SOSClustering(ClusterMixin, BaseEstimator):  # type: ignore[misc]
 class ListDecodableRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
     """Linear models that each fit an `inlier_fraction` of the rows: the `alpha` of `sosproof.regress`.
 
+    By default it is a half, or as much more as a very small table needs.
+
     After `fit`, `models_` is the list, with `coefs_` and `intercepts_`. `coef_`, `intercept_`, `inlier_mask_`
     and `predict` are those of the model that fits the most rows. `labels_` is each row's model, or −1.
     """
 
     def __init__(
         self,
-        inlier_fraction: float = 0.5,
+        inlier_fraction: float | None = None,
         *,
         tolerance: float | None = None,
         fit_intercept: bool = True,
@@ -104,14 +106,12 @@ class ListDecodableRegressor(RegressorMixin, BaseEstimator):  # type: ignore[mis
         x, target = validate_data(self, X, y, dtype=np.float64, y_numeric=True)
         if self.tolerance is not None and not 0 < self.tolerance < np.inf:
             raise InputError(f"the tolerance must be positive, not {self.tolerance}")
-        target = target.astype(float)
-        found = list_decode(
-            x, target, self.inlier_fraction, self.tolerance, bool(self.fit_intercept), *_search(self)
-        )
+        target, alpha = target.astype(float), self.inlier_fraction
+        if alpha is None:
+            alpha = min(max(0.5, (x.shape[1] + 2) / len(x)), 1.0)
+        found = list_decode(x, target, alpha, self.tolerance, bool(self.fit_intercept), *_search(self))
         if not found.models:
-            raise InputError(
-                f"no model was found that fits a share {self.inlier_fraction} within {found.tolerance}"
-            )
+            raise InputError(f"no model was found that fits a share {alpha} within {found.tolerance}")
         self.models_, self.tolerance_, self.labels_ = found.models, found.tolerance, found.labels(x, target)
         self.coefs_ = np.array([model.coefficients for model in found.models])
         self.intercepts_ = np.array([model.intercept for model in found.models])

@@ -29,6 +29,15 @@ def trimmed(x: Array, y: Array, model: Array, tolerance: float, needed: int) -> 
     return model
 
 
+def _loose_directions(rows: Array) -> Array:
+    """Those in which these whitened rows hardly vary, once the few that do so by chance are set aside."""
+    for _ in range(2):
+        values, vectors = np.linalg.eigh(rows.T @ rows / max(len(rows), 1))
+        loose = vectors.T[values < _LOOSE]
+        rows = rows[np.sum((rows @ loose.T) ** 2, axis=1) < 1]
+    return np.asarray(loose)
+
+
 def extended(x: Array, y: Array, model: Array, tolerance: float) -> Array:
     """Slide the model, where its rows hardly pin it down, to take in the most others. `x` is whitened.
 
@@ -37,9 +46,8 @@ def extended(x: Array, y: Array, model: Array, tolerance: float) -> Array:
     for _ in range(x.shape[1]):
         gaps = y - x @ model
         near = np.abs(gaps) <= tolerance
-        values, vectors = np.linalg.eigh(x[near].T @ x[near] / max(near.sum(), 1))
         trials = []
-        for direction in vectors.T[values < _LOOSE]:
+        for direction in _loose_directions(x[near]):
             slopes = x @ direction
             if not (moved := np.abs(slopes) > 1e-6).any():
                 continue

@@ -12,6 +12,7 @@ from sosproof.learn.position import Array, whitening
 from sosproof.learn.search import Search, Settings
 
 ACCEPTED_SHARE = 0.8  # of α·n: a sample may hold fewer inliers than α says, and noise hides some
+_PROGRAM_SHARE = 0.95  # the paper's program weakens quickly as its count falls
 _KEEP = 6
 _POLISH_STEPS = 30
 _ROUNDS = 24
@@ -77,7 +78,9 @@ class _Decoder:
             last * min(width, 1e6) ** 2 for width in (_GUESSED_WIDTHS if tolerance is None else [tolerance])
         ]
         rows = np.column_stack([self._x[left], self._y[left]])
-        return Search(rows, self._settings, self._rng, min(self._needed, len(rows)), widths)
+        return Search(
+            rows, self._settings, self._rng, min(ceil(_PROGRAM_SHARE * self._inliers), len(rows)), widths
+        )
 
     def _round(self, search: Search) -> Iterator[list[tuple[str, Array]]]:
         for source, normals in search.round(_KEEP, _POLISH_STEPS):

@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 
 from sosproof import InputError, regress
+from sosproof.learn.regression import list_decode
 
 CHECKER = Path(__file__).parents[2] / "scripts" / "check_certificate.py"
 MODELS = np.array([[1.0, -0.5, 0.3, 0.2], [-0.7, 0.1, 0.9, -1.0], [0.2, 0.8, -0.6, 0.5]])  # intercept last
@@ -62,6 +63,18 @@ def test_units_and_offsets_do_not_matter():
     units = np.array([1e-9, 1, 1e7])
     (model,) = regress((x + 1000) * units, 1e12 * (y + 1e5), 0.25, time_limit=600).models
     assert model.coefficients * units / 1e12 == pytest.approx(MODELS[0, :-1], abs=0.01)
+
+
+def test_a_rare_category_gets_its_coefficient():
+    x, y = planted(1500, 0.3, MODELS[:1])
+    flags = np.random.default_rng(1).random((1500, 2)) < 0.1
+    (model,) = regress(np.hstack([x, flags]), y + flags @ [2, -3], 0.3, time_limit=600).models
+    assert model.coefficients[3:] == pytest.approx([2, -3], abs=0.02)
+
+
+def test_a_dozen_inliers_are_enough():
+    line = np.array([[1.0, 0.5]])
+    assert errors(regress(*planted(30, 0.4, line), 0.4, time_limit=600), line) < 0.02
 
 
 def test_bunched_decoys_and_dependent_columns():
@@ -123,19 +136,16 @@ def test_a_model_left_out_is_the_witness(cli, table):
     assert witness == pytest.approx(LINES[1], abs=0.02)
 
 
-def test_a_missing_model_joins_the_list(table):
-    result = regress(
-        table,
-        "y",
-        0.25,
-        tolerance=0.009,
-        certify=True,
-        polish=False,
-        time_limit=600,
-        radius=0.5,
-        method="ransac",
-    )
-    assert result.status == "proved" and errors(result, LINES).max() < 0.5
+def test_a_model_that_the_search_missed_joins_the_list(table, monkeypatch):
+    def forgetful(*arguments):
+        found = list_decode(*arguments)
+        found.models.pop()
+        return found
+
+    monkeypatch.setattr("sosproof.api.regress.list_decode", forgetful)
+    result = regress(table, "y", 0.25, tolerance=0.009, certify=True, radius=0.5, time_limit=600)
+    assert result.status == "proved" and errors(result, LINES).max() < 0.05
+    assert result.models[-1].source == "witness"
 
 
 def test_the_command_writes_csv_and_a_picture(cli, table):
