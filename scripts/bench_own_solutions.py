@@ -6,6 +6,7 @@ python scripts/bench_own_solutions.py --corpus problems.jsonl
 import argparse
 import sys
 import warnings
+from functools import partial
 from pathlib import Path
 
 import benchmark_tools as tools
@@ -97,11 +98,11 @@ def rounding_rows(path):
         polynomial = problem.goals[0].quotient.numerator
         if problem.nonzero or problem.goals[0].relation == "=" or not (found := scs_gram(polynomial)):
             continue
-        result, took = tools.timed(
-            lambda goal=goal, found=found: sosproof.round_solution(goal, basis=found[0], gram=found[1])
-        )
+        result, took = tools.timed(partial(sosproof.round_solution, goal, basis=found[0], gram=found[1]))
         if not result:
-            print(f"{name} did not round", file=sys.stderr)
+            exists = sosproof.prove(goal, degree=int(polynomial.total_degree()), static=True, time_limit=5)
+            why = "" if exists else "; nor does a fresh search find it as one rational sum of squares"
+            print(f"{name} did not round{why}", file=sys.stderr)
         spectrum = np.linalg.eigvalsh(found[1])
         rounded.append(bool(result))
         seconds.append(took)
@@ -128,9 +129,7 @@ def lyapunov_problem(field, damped, degree):
 def lyapunov_rows():
     for name, (field, damped) in SYSTEMS.items():
         for degree in (2, 4):
-            result, seconds = tools.timed(
-                lambda text=lyapunov_problem(field, damped, degree): sosproof.prove(text)
-            )
+            result, seconds = tools.timed(partial(sosproof.prove, lyapunov_problem(field, damped, degree)))
             values = result.unknowns.values() if result else []
             bits = max((max(abs(v.numerator), v.denominator).bit_length() for v in values), default="")
             verified = bool(result) and bool(sosproof.verify(result))
@@ -150,7 +149,10 @@ def chain_rows():
         written = sosproof.prove(squaring_chain(links) + squaring_proof(links), degree=2, static=True)
         yield (
             links,
-            *(sosproof.audit(result).max_bits if result else result.status for result in (solved, written)),
+            *(
+                sosproof.audit(result).to_json()["max_bits"] if result else result.status
+                for result in (solved, written)
+            ),
         )
 
 

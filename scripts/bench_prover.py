@@ -3,7 +3,8 @@
     python scripts/bench_prover.py --corpus problems.jsonl --peer /path/to/python
 
 `--peer` is a Python that has triples installed (`pip install triples`; it is under the GPL, so it stays in an
-environment of its own). A line of the corpus has `name`, `family`, `given`, `kind`, `goal`, `expect`, `optimum`.
+environment of its own). Each line of the corpus is a JSON object with `name`, `family`, `given`, `kind`,
+`goal`, `expect` and `optimum`.
 """
 
 import argparse
@@ -15,6 +16,7 @@ import sys
 import tempfile
 from collections import Counter
 from fractions import Fraction
+from functools import partial
 from pathlib import Path
 
 import benchmark_tools as tools
@@ -77,7 +79,7 @@ def corpus_rows(path, python, save):
     problems = corpus(path)
     sosproof.prove("x^2 >= 0")  # so that no timing includes the imports
     for problem in problems:
-        result, seconds = tools.timed(lambda text=problem_text(problem): sosproof.prove(text))
+        result, seconds = tools.timed(partial(sosproof.prove, problem_text(problem)))
         if problem["expect"] == "true" and result.status == "disproved":
             print(f"{problem['name']} is listed as true, but has an exact counterexample", file=sys.stderr)
             problem["overruled"] = True
@@ -140,7 +142,7 @@ def ladder_rows(python):
         (14, 4, "≥ 30× faster, ≥ 5× smaller, ≤ 64 bits"),
     ]:
         text = f"prove {dense_form(variables, degree // 2)} >= 0"
-        result, seconds = tools.timed(lambda text=text: sosproof.prove(text))
+        result, seconds = tools.timed(partial(sosproof.prove, text))
         size = len(result.certificate or b"")
         ours = (
             f"{seconds:.2f} s, {size / 1e3:.0f} kB, {longest_bits(result.certificate)} bits"

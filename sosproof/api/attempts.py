@@ -1,9 +1,8 @@
-"""One search for each kind of problem. Each yields ever better results, of which the caller keeps the last."""
+"""One search for each kind of problem. Each yields ever better results, and the caller keeps the last."""
 
 from collections.abc import Generator, Iterator, Mapping
 from dataclasses import replace
 from typing import Any, TypeVar
-
 
 from sosproof.api.outcomes import ProofResult, checked, named
 from sosproof.claims import inequalities
@@ -15,13 +14,21 @@ from sosproof.kernel.statements.inequality import Problem, Quotient
 from sosproof.prover import written
 from sosproof.prover.cases import Case
 from sosproof.prover.counterexamples import simple_point
-from sosproof.prover.decide import Verdict, consistency, decide, denials_of, hypotheses_of, with_denial
+from sosproof.prover.decide import (
+    Verdict,
+    consistency,
+    decide,
+    denials_of,
+    hypotheses_of,
+    verdict_of,
+    with_denial,
+)
 from sosproof.prover.display import fresh_names
 from sosproof.prover.obstruction import blocking_moments
 from sosproof.prover.optimum import TOLERANCE, Bracket, Optimiser
 from sosproof.prover.outside import Rounder
 from sosproof.prover.points import Terrain
-from sosproof.prover.proofs import Known, denial_of, to_json
+from sosproof.prover.proofs import Known, denial_of
 from sosproof.prover.racing import Effort, Search, finish
 from sosproof.prover.strategy import Strategy
 from sosproof.prover.unknowns import Synthesis
@@ -106,7 +113,7 @@ class Attempt:
             or not (proof := written.as_typed(task, task.written[k], case))
         ):
             return (yield from decide(hypotheses, denial, self._effort))
-        return proof and Verdict([to_json(proof, case.facts)])
+        return verdict_of(proof, case)
 
     def _statement(self) -> Iterator[ProofResult]:
         problem, hypotheses, steps = self._problem, hypotheses_of(self._problem), list[Json]()
@@ -170,7 +177,8 @@ class Attempt:
             curve = listed(
                 [f"{x} = {text}" for x, text in zip(problem.variables, bracket.ray.texts(t), strict=True)]
             )
-            note = f"The objective is unbounded {side}: it passes every bound along {curve}, which is feasible for all large {t}."
+            note = f"The objective is unbounded {side}: it passes every bound along {curve},"
+            note += f" which is feasible for all large {t}."
             result = checked(problem, [], bracket.point, note)
             return replace(
                 result, unbounded=True, report=result.report.replace("Undecided.", "Unbounded.", 1)
@@ -255,7 +263,7 @@ class Attempt:
                     self.undecided(f"The numerical solution {reason}. {figures}", offer), **measured
                 )
             if fit.is_near and (found := rounder.round(target)):
-                note = f"The numerical solution was rounded: no entry moved by more than {found[1]:.2g}. {figures}"
+                note = f"The numerical solution was rounded, and moved by at most {found[1]:.2g}. {figures}"
                 steps = [rounder.step(found[0], target, problem.kind == "infeasible")]
                 results = self._proved(claim, steps, note)
                 yield from (replace(result, moved=found[1], **measured) for result in results)

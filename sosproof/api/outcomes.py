@@ -57,7 +57,7 @@ class ProofResult(Result):
     def to_json(self) -> dict[str, Any]:
         named = {"counterexample": self.counterexample, "point": self.point, "unknowns": self.unknowns}
         exact = {
-            key: values and {name: exact_text(v) for name, v in values.items()}
+            key: None if values is None else {name: exact_text(v) for name, v in values.items()}
             for key, values in named.items()
         }
         flags = {"vacuous": self.vacuous, "infeasible": self.infeasible, "unbounded": self.unbounded}
@@ -81,7 +81,7 @@ class ProofResult(Result):
         return expression.xreplace({s: sympy.Rational(v.numerator, v.denominator) for s, v in values.items()})
 
     def to_sympy(self) -> list[Any]:
-        """Each identity of the proof as an unevaluated `sympy.Eq`: minus the strict term, and the other terms.
+        """Each identity of the proof as an unevaluated `sympy.Eq`: minus its strict term, and the rest.
 
         For the usual proof of f ≥ 0 that is one equation, with f on the left.
         """

@@ -1,4 +1,4 @@
-"""A problem as a caller hands it over: a file, texts or SymPy objects. A request pickles, and a task does not."""
+"""A problem as a caller hands it over: a file, texts or SymPy objects. Unlike a task, it pickles."""
 
 import os
 from collections.abc import Iterable, Sequence

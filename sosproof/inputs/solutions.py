@@ -1,7 +1,7 @@
 """Numerical solutions from other programs: bases, Gram matrices and multipliers, as files or arrays.
 
 `basis` and `gram` are the sum of squares that stands alone. `basis2` and `gram2` multiply given number 2,
-and `basis1_3` and `gram1_3` the product of givens 1 and 3. An equation has `coefficients2` in place of `gram2`.
+and `basis1_3` and `gram1_3` the product of givens 1 and 3. An equation has `coefficients2` for `gram2`.
 """
 
 import json
@@ -187,7 +187,7 @@ def read_solution(entries: Mapping[str, Any], problem: Problem, label: str) -> O
         if (match := _KEY.fullmatch(str(key))) is None:
             reader.refuse(
                 str(key),
-                "is no key of a solution: those are variables, basis, gram, basis1, gram1, coefficients1, ...",
+                "is not one of the keys variables, basis, gram, basis1, gram1, coefficients1, ...",
             )
         word, suffix = match.groups()
         given = tuple(int(number) - 1 for number in suffix.split("_") if number.strip("0"))

@@ -48,7 +48,7 @@ class Polytope:
     def fitting(self, monomials: Sequence[Exponents], times: Poly, power: int) -> list[Exponents]:
         """The monomials m for which m^power · times stays inside."""
         extents = power * exponent_array(monomials, self._size) @ self._weights + self._extent(times)
-        return [m for m, fits in zip(monomials, (extents <= self._extents).all(axis=1), strict=True) if fits]
+        return [monomials[k] for k in np.flatnonzero((extents <= self._extents).all(axis=1))]
 
 
 class Parities:

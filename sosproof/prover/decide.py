@@ -40,9 +40,13 @@ def denials_of(problem: Problem) -> list[Known | None]:
     return [assume(goal.negation()) for goal in goals] or [None]
 
 
+def verdict_of(proof: Proof | None, case: Case) -> Verdict | None:
+    return None if proof is None else Verdict([to_json(proof, case.facts)])
+
+
 def _refuted(case: Case, search: Search[Proof]) -> Search[Verdict]:
     proof = yield from search
-    return proof and Verdict([to_json(proof, case.facts)])
+    return verdict_of(proof, case)
 
 
 def _met(terrain: Terrain, case: Case) -> Search[Verdict]:
@@ -74,7 +78,7 @@ def decide(hypotheses: Case, denial: Known | None, effort: Effort) -> Search[Ver
     elif isinstance(easier := (yield from strategy.simplify(case)), Case):
         search = strategy.refute_simplified(easier)
     else:
-        return easier and Verdict([to_json(easier, case.facts)])
+        return verdict_of(easier, case)
     terrain = Terrain(easier if isinstance(easier, Case) else case, effort.seed)
     effort.note("a search for a counterexample")
     return (yield from race([(1, _refuted(case, search)), (4, _met(terrain, case))]))

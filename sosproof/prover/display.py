@@ -35,7 +35,7 @@ def summands(identity: Identity) -> list[Summand]:
 
 
 def solved_for(identity: Identity) -> tuple[Poly, list[Summand]]:
-    """The identity as `left` = Σ summands, where minus `left` is the strict term, scaled if it is one fact."""
+    """The identity as `left` = Σ summands, where minus `left` is the strict term without its weight."""
     facts, weight = identity.system.facts, identity.strict_weight
     left = identity.system.ring.constant(-1)
     for k in identity.strict_facts:
@@ -148,9 +148,12 @@ class Printer:
 
     def _lemma(self, fact: Fact, proof: Refutation) -> list[str]:
         """One that only rearranges known facts is stated without its proof."""
-        if isinstance(proof, Identity) and not self.full:
-            if all(term.root is None or len(term.root) == 1 for term in summands(proof)):
-                return [f"By the facts so far, {self.fact(fact)}."]
+        if (
+            not self.full
+            and isinstance(proof, Identity)
+            and all(len(t.root or [0]) == 1 for t in summands(proof))
+        ):
+            return [f"By the facts so far, {self.fact(fact)}."]
         return [f"Lemma: {self.fact(fact)}.", *indented(self._assuming(fact, proof))]
 
     def claim(self, proof: Refutation) -> list[str]:

@@ -24,7 +24,7 @@ def _cleared(
     top = max(parts)
     if len(above) ** min(top, 3) * len(known.polynomial) > 100 * _MOST_TERMS or top * equation.degree > 100:
         return None
-    result = sum(part * above**k * below.polynomial ** (top - k) for k, part in parts.items())
+    result: Poly = sum(part * above**k * below.polynomial ** (top - k) for k, part in parts.items())
     if len(result) > _MOST_TERMS:
         return None
     by = (result - known.polynomial * below.polynomial**top) / equation.polynomial

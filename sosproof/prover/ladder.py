@@ -5,8 +5,6 @@ from dataclasses import replace
 from itertools import count
 from math import comb
 
-from flint import fmpq
-
 from sosproof.kernel import limits
 from sosproof.prover import conclusion
 from sosproof.prover.cases import Case, leveller
@@ -16,7 +14,6 @@ from sosproof.prover.racing import Effort, Search, race
 from sosproof.prover.relaxation import Relaxation, Rung, Structure, Term, value_of
 from sosproof.sos.dense import DenseBlock
 from sosproof.sos.exact import ExactSearch
-from sosproof.sos.gram import SquareSum
 from sosproof.sos.layout import Layout
 from sosproof.sos.monomials import monomials
 from sosproof.sos.program import Program
@@ -95,9 +92,10 @@ class Ladder:
             side = comb(width + degree // 2 - case.homogeneous, degree // 2) if width else 1
             if degree > highest or side > _MOST_MONOMIALS * (1 + 9 * (not case.hypotheses)) or self.is_false:
                 break
-            if degree % 2 and not any(known.degree % 2 for known in case.hypotheses if known.is_inequality):
-                if not (case.equations or (case.target and case.target.degree % 2)):
-                    continue
+            if degree % 2 and not any(
+                known.degree % 2 or known.relation == "=" for known in case.constraints
+            ):
+                continue
             usable = len(case.inequalities)
             products = sum(comb(usable, k) for k in range(min(first.factors, degree) + 1))
             pairs = side**2 * (1 + usable / 8) if first.sparsity == "terms" else 0
@@ -114,7 +112,8 @@ class Ladder:
         if target and rung.multiplier == "one":
             multiplier = conclusion.unit_multiplier(case)
         elif target and rung.multiplier == "fixed":
-            if (multiplier := structure.fixed_multiplier(rung.degree - target.degree)) is None:
+            multiplier = structure.fixed_multiplier(rung.degree - target.degree)
+            if multiplier is None:
                 return None
         relaxation = Relaxation(structure, rung, multiplier and value_of(multiplier))
         signature, cost = (relaxation.signature(), rung.multiplier), relaxation.cost()

@@ -49,7 +49,7 @@ class _Map:
         values = rows[self._places[0]]
         for places in self._places[1:]:
             values *= rows[places]
-        return values
+        return np.asarray(values)
 
     def __call__(self, points: Floats) -> Floats:
         return (self.matrix @ self.monomials(points)).T  # type: ignore[no-any-return]

@@ -30,7 +30,7 @@ _ROUNDS = 14
 
 @dataclass(frozen=True)
 class Bracket:
-    """For the objective with its sign set so that it is minimised. `step` proves `bound`, or infeasibility."""
+    """For the objective with the sign that makes it a minimum. `step` proves `bound`, or infeasibility."""
 
     bound: fmpq | None = None
     step: Json | None = None
@@ -102,12 +102,13 @@ class Optimiser:
         return True
 
     def _infeasible(self, proof: Proof | None) -> bool | None:
-        self.bracket = Bracket(step=proof and to_json(proof, self._hypotheses.facts))
-        return None if proof is None else True
+        if proof is None:
+            return None
+        self.bracket = Bracket(step=to_json(proof, self._hypotheses.facts))
+        return True
 
     def _refuted(self, case: Case) -> Search[bool]:
-        proof = yield from self._strategy.refute(case)
-        return proof and self._infeasible(proof)
+        return self._infeasible((yield from self._strategy.refute(case)))
 
     def _is_exact(self) -> bool:
         return self.bracket.bound is not None and self.bracket.bound == self.bracket.attained
@@ -137,7 +138,7 @@ class Optimiser:
         return None
 
     def _look_where_relaxed(self) -> Search[bool]:
-        """Start from the moments of the lowest relaxation. If it is tight, they are those of the minimisers."""
+        """Start from the moments of the lowest relaxation. If it is tight, they are the minimisers'."""
         case, terrain, before = self._terrain.case, self._terrain, self._estimate
         if not self._denominator.is_constant() or self._numerator.is_constant():
             return None

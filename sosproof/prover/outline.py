@@ -38,9 +38,10 @@ def _parts(rules: Sequence[Any], full: bool) -> list[str]:
 
 
 def _majorant(rule: Majorant, full: bool) -> list[str]:
+    bound = decimal_text(rule.bound, 7, "ROUND_CEILING")
     lines = [
-        f"Majorant of degree {rule.degree}: for a unit v, each point in the slab adds at least 1 to the sum of p(<x,v>/U),",
-        f"and no other point adds less than 0. That sum is at most {decimal_text(rule.bound, 7, 'ROUND_CEILING')}, so at most {rule.count:,} points are in it.",
+        f"Majorant of degree {rule.degree}: for a unit v, p(<x,v>/U) is >= 1 in the slab and >= 0 outside.",
+        f"Its sum over the points is at most {bound}, so at most {rule.count:,} points are in the slab.",
     ]
     for group in rule.groups if full else rule.groups[:_MOST_PARTS]:
         terms = [f"{decimal_text(c)}*z^{m[0]}".removesuffix("*z^0") for m, c in group.p.terms()][::-1]
@@ -78,11 +79,14 @@ def outline(rule: Any, full: bool) -> list[str]:
             return _majorant(rule, full)
         case Cells():
             leaves = sum(int.from_bytes(tree.packed).bit_count() + 1 for tree in rule.trees) + len(rule.rules)
-            title = f"The directions are split into {leaves:,} boxes. In each, at most {rule.count:,} points can be in a slab."
+            title = (
+                f"Split the directions into {leaves:,} boxes. In each, a slab holds at most {rule.count:,}."
+            )
             return [title, *_parts([inner for _, inner in rule.rules], full)]
         case BoxProof():
+            text = Printer(["z"], full).polynomial(rule.polynomial)
             return [
-                f"With z the standardised projection, let P = {Printer(['z'], full).polynomial(rule.polynomial)}.",
+                f"With z the standardised projection, let P = {text}.",
                 *_refutation("P is nowhere negative", rule.nonnegative, ["z"], full),
                 *_refutation("P is at least 1 in the slab", rule.covering, ["z"], full),
                 "So the slab's mass is at most the mean of P.",

@@ -82,7 +82,7 @@ class _Projections:
         return np.concatenate(parts), float(least)
 
     def pushed_in(self, x: Floats, floor_: float, steps: int) -> tuple[Floats, float]:
-        """Douglas-Rachford steps towards the equations and the cone. Also gives the least eigenvalue reached."""
+        """Douglas-Rachford steps towards the equations and the cone. Also gives the least eigenvalue."""
         for _ in range(steps):
             point = self.onto_equations(x)
             x = x + self.onto_cone(2 * point - x, floor_)[0] - point
@@ -190,7 +190,7 @@ class Rounder:
                 parts.append(pack(inverse.T @ grams[piece.origin] @ inverse))
             else:
                 parts.append(np.array([float(piece.origin < 0)]))
-        return np.concatenate(parts) / layout.units
+        return np.asarray(np.concatenate(parts) / layout.units)
 
     def _on_monomials(self, layout: Layout, x: Floats) -> dict[int, Floats]:
         found = {}

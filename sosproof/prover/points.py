@@ -70,7 +70,7 @@ class Terrain:
 
     @cached_property
     def grid(self) -> list[tuple[float, float, Point]]:
-        """Simple points that nearly meet the hypotheses. Each comes after its value and that value's error."""
+        """Simple points that nearly meet the hypotheses. Each comes after its value and its error."""
         if not self.variables:
             return [(0.0, 0.0, self.point([]))]
         choices = [self._choices(j) or [fmpq(0)] for j in self.variables]
@@ -134,9 +134,8 @@ class Terrain:
         lower, upper = self.case.bounds
         for k, j in enumerate(self.variables):
             if j in lower and j in upper:
-                points[:, k] = self._random.uniform(
-                    *sorted([as_float(lower[j][0]), as_float(upper[j][0])]), count
-                )
+                low, high = as_float(lower[j][0]), as_float(upper[j][0])
+                points[:, k] = low + (high - low) * self._random.random(count)
             elif j in lower or j in upper:
                 bound = as_float((lower if j in lower else upper)[j][0])
                 points[:, k] = bound + np.abs(points[:, k]) * (1 if j in lower else -1) * max(
@@ -209,7 +208,7 @@ class Terrain:
         return self.point([(value / grid).round() * grid for value, grid in zip(values, grids, strict=True)])
 
     def on_equations(self, point: Point) -> Point:
-        """`point` moved onto the equations: along a chord for a quadric, else in variables that enter linearly."""
+        """`point` moved onto the equations: along a chord of a quadric, else in the linear variables."""
         equations, fixed = self.case.equations, set[int]()
         if not any(value_at(known.polynomial, point) for known in equations):
             return point
@@ -274,7 +273,7 @@ def _along_chord(quadric: Poly, point: Point, bases: list[Point]) -> Point:
 
 
 def _solved_linearly(equations: list[Poly], point: Point, fixed: set[int], case: Case) -> Point:
-    """Solve for variables in which all the equations together are linear, far from their bounds if possible."""
+    """Solve for variables in which the equations are jointly linear, far from their bounds if possible."""
 
     def room(j: int) -> fmpq:
         return min((abs(point[j] - side[j][0]) for side in case.bounds if j in side), default=_LARGEST)

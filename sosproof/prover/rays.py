@@ -52,7 +52,7 @@ class Curve:
 
 
 def curves(start: Point, directions: Sequence[Point]) -> Iterator[Curve]:
-    """Rays from a feasible point and from the origin, then curves on which each coordinate is a power of t."""
+    """Rays from a feasible point and from the origin, then curves whose coordinates are powers of t."""
     size = len(start)
     axes = [[fmpq(sign * (j == k)) for j in range(size)] for k in range(min(size, 50)) for sign in (1, -1)]
     origin = [fmpq(0)] * size

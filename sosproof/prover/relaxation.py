@@ -1,4 +1,4 @@
-"""One semidefinite relaxation of a case: its blocks, what it would cost, and the proof that a solution gives."""
+"""One semidefinite relaxation of a case: its blocks, its cost, and the identity that a solution gives."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -167,7 +167,7 @@ class Relaxation:
         return Polytope(self._structure.shape * self.multiplier, case.variables, not only_signs)
 
     def _basis(self, scope: int, degree: int, halved: bool) -> list[Exponents]:
-        """The monomials that a polynomial, or the root of a square, of this degree has modulo the equations."""
+        """The monomials of a polynomial of this degree, or if `halved` of its root modulo the equations."""
         case, top = self._case, degree // 2 if halved else degree
         if degree < 0 or (case.homogeneous and halved and degree % 2):
             return []

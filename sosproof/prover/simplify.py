@@ -3,8 +3,6 @@
 from collections.abc import Callable, Iterable
 from math import prod
 
-from flint import fmpq
-
 from sosproof.inputs.quotients import primitive
 from sosproof.kernel.polynomial import Poly
 from sosproof.prover import inference
@@ -179,7 +177,7 @@ def contradiction(case: Case) -> Proof | None:
 
 
 def simplified(case: Case, prover: Prover) -> Search[Case | Proof]:
-    """The case with its facts factored and merged, or its refutation. `prover` finds the signs of divisors."""
+    """The case with its facts factored and merged, or its refutation. `prover` finds divisors' signs."""
     constants = [known for known in case.facts if known.polynomial.is_constant()]
     if proof := contradiction(Case(case.ring, tuple(constants))):
         return proof
@@ -203,29 +201,3 @@ def simplified(case: Case, prover: Prover) -> Search[Case | Proof]:
         return proof
     target = None if target is None or target.polynomial.is_constant() else target
     return _without_consequences(Case(case.ring, merged.hypotheses[: -len(constants) or None], target))
-
-
-def connected(case: Case) -> Case:
-    """Without the hypotheses that cannot bear on the target unless they contradict each other."""
-    if case.target is None:
-        return case
-    used = {known: set(variables_of(known.polynomial)) for known in case.facts}
-    while loose := [known for known in case.hypotheses if known in used and _is_loose(known, used)]:
-        del used[loose[0]]
-    reached, size = set(used[case.target]), 0
-    while size < (size := len(reached)):
-        reached.update(*(variables for variables in used.values() if variables & reached))
-    return case.replacing(known for known in case.hypotheses if used.get(known, set()) & reached)
-
-
-def _is_loose(known: Known, used: dict[Known, set[int]]) -> bool:
-    """Whether a variable that no other fact has can always be chosen to meet this one."""
-    for j in used[known]:
-        if not any(j in variables for other, variables in used.items() if other is not known):
-            degree, top = int(known.polynomial.degrees()[j]), known.polynomial
-            for _ in range(degree):
-                top = top.derivative(j)
-            lead: fmpq = constant_term(top)
-            if top.is_constant() and (degree % 2 or (known.relation != "=" and lead > 0)):
-                return True
-    return False

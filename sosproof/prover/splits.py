@@ -1,7 +1,7 @@
 """Case splits: on the order of the variables, on the ends of an interval, and on the halves of a box."""
 
 from collections.abc import Sequence
-from itertools import permutations
+from itertools import pairwise, permutations
 from math import factorial
 
 from sosproof.kernel.polynomial import Poly
@@ -68,7 +68,7 @@ def by_order(case: Case, prover: Prover) -> Search[Proof]:
         theorem, gaps, originals, each = proved[tuple(order)]
         least = case.signs[order[0]]
         steps = [rewritten(least, 1 / least.polynomial.coefficient(0))]
-        steps += [_weakened(compared[pair]) for pair in zip(order, order[1:], strict=False)]
+        steps += [_weakened(compared[pair]) for pair in pairwise(order)]
         premises, values = dict(zip(gaps, steps, strict=True)), list(gens)
         for inner_fact, known in originals.items():
             image = each.facts[known]
@@ -101,7 +101,7 @@ def _multiple(known: Known, polynomial: Poly) -> Known:
 
 
 def linear_variable(case: Case) -> tuple[int, dict[bool, Known]] | None:
-    """A variable that enters the target linearly and has nothing but one bound, or two constant ones, on it."""
+    """A variable that is linear in the target, and has only one bound or two constant ones on it."""
     if case.target is None or not 1 < len(case.variables) <= _MOST_SCANNED:
         return None
     for j in (j for j, degree in enumerate(case.target.polynomial.degrees()) if degree == 1):

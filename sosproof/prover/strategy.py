@@ -4,13 +4,14 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 
 from sosproof.prover import coordinates, equations, splits
-from sosproof.prover.cases import Case, is_homogeneous, variables_of
+from sosproof.prover.cases import Case, variables_of
 from sosproof.prover.coordinates import Change
 from sosproof.prover.ladder import Ladder
 from sosproof.prover.points import Terrain, rational
 from sosproof.prover.proofs import Identity, Known, Proof, denial_of, times
 from sosproof.prover.racing import Effort, Search, race, unless, within
-from sosproof.prover.simplify import connected, contradiction, simplified
+from sosproof.prover.relevance import connected, with_fewer_hypotheses
+from sosproof.prover.simplify import contradiction, simplified
 
 _SIGN_SECONDS = 0.15
 _MOST_SPLITS = 24
@@ -43,13 +44,11 @@ class Strategy:
         if len(near.hypotheses) < len(case.hypotheses):
             apart = Case(case.ring, tuple(k for k in case.hypotheses if k not in near.hypotheses))
             entrants.append((10, within(1, self.refute(apart))))
-        if not self.is_whole or self.changes:
-            pass
-        elif near.target and not near.homogeneous and is_homogeneous(near.target.polynomial):
-            cone = near.replacing(known for known in near.hypotheses if is_homogeneous(known.polynomial))
-            entrants.append((3, self._reformulated(cone)))
-        elif near.target and len(plain := list(near.signs.values())) < len(near.constraints) - 1:
-            entrants.append((8, self._reformulated(near.replacing(plain))))
+        if self.is_whole and not self.changes:
+            part = replace(self, is_whole=False)
+            entrants += [
+                (handicap, part._reformulated(fewer)) for handicap, fewer in with_fewer_hypotheses(near)
+            ]
         return (yield from race(entrants))
 
     def _reformulated(self, case: Case) -> Search[Proof]:
@@ -83,7 +82,7 @@ class Strategy:
     def _lazily_changed(self, make: Callable[[], Change | None]) -> Search[Proof]:
         yield 2e-3
         change = make()
-        return change and (yield from self._changed(change))
+        return None if change is None else (yield from self._changed(change))
 
     def _as_it_is(self, case: Case) -> Search[Proof]:
         deeper = replace(self, denominators=self.denominators + 1)
@@ -115,11 +114,11 @@ class Strategy:
         if terrain.effort(12) > 1:
             return None
         yield terrain.effort(12)
-        for _, _, x in terrain.minima(terrain.starts(12))[:1]:
-            if 1e-3 < abs(x).max() < 1e9:
-                centre = terrain.point([rational(value, 2**12) for value in x.tolist()])
-                return (yield from self._lazily_changed(lambda: coordinates.centred(case, centre)))
-        return None
+        minima = terrain.minima(terrain.starts(12))
+        if not minima or not 1e-3 < abs(x := minima[0][2]).max() < 1e9:
+            return None
+        centre = terrain.point([rational(value, 2**12) for value in x.tolist()])
+        return (yield from self._lazily_changed(lambda: coordinates.centred(case, centre)))
 
     def _after(self, delay: float, method: str, search: Search[Proof]) -> Search[Proof]:
         """A split makes a longer proof, so a single identity gets a start on it."""

@@ -15,7 +15,7 @@ from sosproof.kernel.polynomial import Poly
 from sosproof.prover import conclusion
 from sosproof.prover.cases import Case, constant_term
 from sosproof.prover.inference import ratio
-from sosproof.prover.proofs import Identity, Known, Proof
+from sosproof.prover.proofs import Known, Proof
 from sosproof.prover.racing import Search
 from sosproof.prover.relaxation import Parts, Term
 from sosproof.prover.simplify import Prover
@@ -95,9 +95,9 @@ class _Reader:
 
     def read(self, tree: Expression) -> _Fraction:
         value, place = self._value(tree), tree.place
-        if value is not None and (value.is_constant() or not isinstance(tree, Product | Power)):
-            if (whole := self._whole(value, place)) is not None:
-                return _Fraction(whole)
+        is_plain = value is not None and (value.is_constant() or not isinstance(tree, Product | Power))
+        if is_plain and (whole := self._whole(value, place)) is not None:
+            return _Fraction(whole)
         match tree:
             case Terms():
                 return self.read(spelt_out(tree))
@@ -147,14 +147,14 @@ class _Reader:
         return _Fraction(above, below)
 
     def by_factors(self, piece: _Piece) -> _Piece:
-        """The piece with the hypotheses and squares that divide its `other` factor taken out of it."""
-        other, facts = piece.other * self._one, list(piece.facts)
-        if piece.equation or other == 1:
+        """The piece with the hypotheses and squares that divide it taken out, if it is not evident."""
+        if piece.is_evident:
             return piece
+        other, facts = piece.other * piece.root**2, list(piece.facts)
         for known in self._usable:
             if not (division := divmod(other, known.polynomial))[1]:
                 if known.relation == "=":
-                    return replace(piece, facts=(*facts, known), other=division[0])
+                    return _Piece(piece.place, piece.weight, self._one, (*facts, known), division[0])
                 if (
                     divmod(division[0], known.polynomial)[1]
                     or not divmod(division[0], known.polynomial**2)[1]
@@ -163,7 +163,7 @@ class _Reader:
         weight, factors = factored(other)
         if any(power % 2 for _, power in factors):
             return piece
-        root = prod((factor ** (power // 2) for factor, power in factors), start=piece.root)
+        root = prod((factor ** (power // 2) for factor, power in factors), start=self._one)
         return _Piece(piece.place, piece.weight * weight, root, tuple(facts))
 
     def tidied(self, pieces: Sequence[_Piece]) -> list[_Piece]:
@@ -212,7 +212,7 @@ def _wrong(place: Place, problem: str) -> NoReturn:
 def by_identity(
     task: Task, tree: Expression, case: Case, denial: Known | None, finish: Prover
 ) -> Search[Proof]:
-    """The refutation that a `by` line gives. Only if its denominator can vanish is there more to search for."""
+    """The refutation that a `by` line gives. There is a search only where its denominator vanishes."""
     reader, names, one = _Reader(task, case), task.problem.variables, case.ring.constant(1)
     fraction = reader.read(tree)
     above, below = (

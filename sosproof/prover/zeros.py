@@ -1,7 +1,7 @@
 """Facial reduction from equality cases.
 
 Along a line that stays within the hypotheses no term of an identity is negative, so none can vanish more
-slowly than the goal does. That forces each square, with some of its derivatives, to vanish at the line's foot.
+slowly than the goal does. So each square, with some of its derivatives, vanishes at the line's foot.
 """
 
 from collections.abc import Iterable, Sequence
@@ -100,7 +100,7 @@ class Zeros:
         """The lines from `point` that tell more than the point alone."""
         lines = []
         for direction in self._directions(point, active, target):
-            line = Line(point, direction, {known: 0 for known in self._case.constraints})
+            line = Line(point, direction, dict.fromkeys(self._case.constraints, 0))
             order, sign = line.along(target.polynomial)
             if order < (2 if active else 3) or sign > 0:
                 continue

@@ -58,7 +58,7 @@ class DenseBlock:
 
     def adjoint(self, moments: Floats) -> Floats:
         """The moment matrix of a functional on `products`."""
-        return moments[self.index] * self.weights
+        return np.asarray(moments[self.index] * self.weights)
 
     def project(self, gram: Floats, target: Floats) -> Floats:
         """The nearest matrix whose polynomial is `target`."""

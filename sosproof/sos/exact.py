@@ -78,7 +78,7 @@ class ExactSearch:
     def run(self, pieces: list[Piece] | None = None, *needed: Sequence[int]) -> ExactSolution | None:
         """Search within `pieces`. In each group of blocks that is `needed`, one must not vanish."""
         layout = self.prepare(pieces, *needed)
-        return layout and self.descend(layout)
+        return None if layout is None else self.descend(layout)
 
     def prepare(self, pieces: list[Piece] | None = None, *needed: Sequence[int]) -> Layout | None:
         """The first half of `run`: the pruned layout, or None if pruning shows that there is no solution."""

@@ -55,6 +55,10 @@ def _orthonormal(columns: Floats) -> Floats:
     return np.linalg.qr(columns)[0]
 
 
+def _longest(vectors: Vectors) -> int:
+    return max((abs(entry) for vector in vectors for entry in vector), default=0)
+
+
 def rational_kernel(piece: Piece, spanning: Floats, accuracy: float) -> Piece:
     """The piece without the rational vectors that are orthogonal to the numerical range `spanning`."""
     side, rank = spanning.shape
@@ -67,8 +71,9 @@ def rational_kernel(piece: Piece, spanning: Floats, accuracy: float) -> Piece:
     normals = _orthonormal(spanning[used] * piece.scales[:, None])
     best: Vectors = []
     for level in (1e-12, 1e-9, 1e-6, 1e-4, 1e-3, 1e-2):
-        if level <= 100 * accuracy and len(best) < piece.side - rank:
-            best = max(best, integer_relations(normals, level), key=len)
+        if level <= 100 * accuracy and (len(best) < piece.side - rank or _longest(best) > 1_000):
+            found = integer_relations(normals, level)
+            best = max(best, found, key=lambda vectors: (len(vectors), -_longest(vectors)))
     return piece.on_span(orthogonal_lattice(best, piece.side)) if best else piece
 
 

@@ -41,7 +41,7 @@ def independent_columns(matrix: Floats) -> tuple[Floats, Floats, Indices]:
 
 
 def _triangular(upper: Floats, right: Floats, transposed: bool = False) -> Floats:
-    return lapack.dtrtrs(upper, right, trans=int(transposed))[0] if len(upper) else right  # type: ignore[no-any-return]
+    return lapack.dtrtrs(upper, right, trans=int(transposed))[0] if len(upper) else right
 
 
 class _Reduced:

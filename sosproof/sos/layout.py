@@ -11,7 +11,6 @@ import numpy as np
 from flint import fmpq
 from scipy import sparse
 
-from sosproof.kernel.polynomial import Poly
 from sosproof.sos.conic import ConicProblem, Floats, pack, packed_length, triangle, unpack
 from sosproof.sos.gram import combination
 from sosproof.sos.program import Block, Program, Rows, Scalar, block_triplets, scalar_triplets, side_by_side
@@ -44,7 +43,7 @@ class Piece:
 
 
 def nearest_power(values: Floats) -> Floats:
-    return np.exp2(np.rint(np.log2(values)))  # type: ignore[no-any-return]
+    return np.exp2(np.rint(np.log2(values)))
 
 
 class Layout:

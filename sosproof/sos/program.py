@@ -195,7 +195,8 @@ class Program:
     ) -> Solution:
         """Minimise the scalars' cost, in floating point."""
         problem, rows = self.conic()
-        found = solvers.solve(problem, solver, tolerance, time_limit, warm_start and warm_start.conic)
+        start = None if warm_start is None else warm_start.conic
+        found = solvers.solve(problem, solver, tolerance, time_limit, start)
         moments = rows.moments(found.y, len(self.constants), self.ring.nvars())
         scalars, objective = found.x[: problem.free], float(problem.c @ found.x)
         return Solution(found.status, objective, problem.matrices(found.x), scalars, moments, found)
