@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from sosproof.api.complete import certify_complete as certify_complete
     from sosproof.api.cluster import cluster as cluster
     from sosproof.api.expand import expand as expand
+    from sosproof.api.export import export as export
     from sosproof.api.hypercontractive import hypercontractive as hypercontractive
     from sosproof.api.hypercontractive import moment_bounds as moment_bounds
     from sosproof.api.mass import certify_mass as certify_mass
@@ -42,6 +43,7 @@ _HOMES = {
     "certify": "api.certify",
     "certify_complete": "api.complete",
     "expand": "api.expand",
+    "export": "api.export",
     "verify": "api.verify",
     "prove": "api.prove",
     "refute": "api.prove",

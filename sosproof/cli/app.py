@@ -19,6 +19,7 @@ COMMANDS = (
     "show",
     "audit",
     "expand",
+    "export",
     "hypercontractive",
     "sample",
     "cluster",

@@ -90,8 +90,8 @@ def check_output(path: PathLike, inputs: Iterable[PathLike | None] = ()) -> None
             scratch.touch(exist_ok=False)
 
 
-def unused_name(beside: PathLike, suffix: str = ".cert.json") -> Path:
+def unused_name(beside: PathLike, suffix: str = ".cert.json", joiner: str = "-") -> Path:
     """A path next to `beside`, with its stem, at which there is no file."""
     source = Path(beside)
-    names = (source.with_name(f"{source.stem}{f'-{k}' if k > 1 else ''}{suffix}") for k in count(1))
+    names = (source.with_name(f"{source.stem}{f'{joiner}{k}' if k > 1 else ''}{suffix}") for k in count(1))
     return next(name for name in names if not os.path.lexists(name))
