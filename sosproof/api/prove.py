@@ -6,6 +6,7 @@ from functools import cache, partial
 from time import monotonic
 from typing import Any
 
+import numpy as np
 from threadpoolctl import ThreadpoolController
 
 from sosproof.api.attempts import Attempt
@@ -47,7 +48,7 @@ def _results(
             note = "\nThe numerical solution did not round, so the problem was solved again."
             yield from (replace(each, report=each.report + note) for each in attempt.results())
 
-    with _threads().limit(limits=jobs or 1):
+    with _threads().limit(limits=jobs or 1), np.errstate(all="ignore"):
         yield from (replace(result, _symbols=symbols) for result in found())
 
 

@@ -6,7 +6,7 @@ from sosproof.kernel.limits import Budget
 from sosproof.kernel.polynomial import Fact
 from sosproof.kernel.statements.inequality import Problem
 from sosproof.prover.cases import Case, Point
-from sosproof.prover.counterexamples import counterexample
+from sosproof.prover.counterexamples import counterexample, simple_point
 from sosproof.prover.points import Terrain
 from sosproof.prover.proofs import Known, Proof, assume, to_json
 from sosproof.prover.racing import Effort, Search, race, within
@@ -70,6 +70,9 @@ def consistency(hypotheses: Case, effort: Effort) -> Search[Verdict]:
 def decide(hypotheses: Case, denial: Known | None, effort: Effort) -> Search[Verdict]:
     """Refute the hypotheses with a goal's denial, or find a point that meets them all."""
     strategy, case = Strategy(effort), with_denial(hypotheses, denial)
+    has_divisors = any(known.relation == "!=" for known in hypotheses.hypotheses)  # slow to simplify
+    if has_divisors and (point := simple_point(Terrain(case, effort.seed), case)) is not None:
+        return Verdict(point=point)
     easier: Case | Proof | None = case
     if effort.static:
         search = strategy.refute(case)

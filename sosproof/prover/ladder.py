@@ -34,7 +34,8 @@ class Ladder:
         self._case, self._effort, self._finish = case, effort, finish
         self._structure, self._terrain = Structure(case), Terrain(case, effort.seed)
         self._seen: set[object] = set()
-        self._explored = 0
+        self._narrow: list[tuple[float, ExactSearch, Relaxation, list[Term] | None]] = []
+        self._explored, self._climbing = 0, True
         self.is_false = False
 
     def search(self) -> Search[Proof]:
@@ -46,7 +47,7 @@ class Ladder:
             grid = self._terrain.grid
             self._structure.zeros.add(self._terrain.simple_zeros())
             self.is_false = any(value < -error and case.is_met_at(point) for value, error, point in grid[:60])
-        return (yield from race((handicap, self._climb(rung)) for handicap, rung in self._families()))
+        return (yield from race([(1, self._climb_all()), (2, self._refine())]))
 
     def _families(self) -> Iterator[tuple[float, Rung]]:
         case, structure = self._case, self._structure
@@ -134,8 +135,36 @@ class Ladder:
             if solution := search.descend(layout):
                 return (yield from self._proof(relaxation, solution, multiplier))
             yield cost * (search.solves - 1) / 2
-            if not search.narrow or not (yield from self._explore()):
+            if not search.narrow:
                 return None
+            if not (yield from self._explore()):
+                break
+        if (seconds := search.refinement_seconds()) is not None:
+            self._narrow.append((seconds, search, relaxation, multiplier))
+        return None
+
+    def _refine(self) -> Search[Proof]:
+        """Go back, with more digits, to the programs that looked feasible. The cheapest comes first."""
+        idle = 0.0
+        while self._climbing or self._narrow:
+            if not self._narrow:
+                yield (idle := 1e-3 + 1.5 * idle) / 10
+                continue
+            entry = min(self._narrow, key=lambda each: each[0])
+            self._narrow.remove(entry)
+            seconds, search, relaxation, multiplier = entry
+            yield seconds
+            self._effort.note("high precision")
+            if (solution := search.refine()) and (
+                proof := (yield from self._proof(relaxation, solution, multiplier))
+            ):
+                return proof
+        return None
+
+    def _climb_all(self) -> Search[Proof]:
+        proof = yield from race((handicap, self._climb(rung)) for handicap, rung in self._families())
+        self._climbing = False
+        return proof
 
     def _prepared(self, relaxation: Relaxation) -> tuple[ExactSearch, Layout | None]:
         target, constant = self._case.target, self._case.ring.constant(0)

@@ -1,6 +1,7 @@
 """Rewriting a case as an easier one that says the same."""
 
 from collections.abc import Callable, Iterable
+from dataclasses import replace
 from math import prod
 
 from sosproof.inputs.quotients import primitive
@@ -44,12 +45,12 @@ def _sign(factor: Poly, case: Case, prover: Prover | None) -> Search[Known]:
     found = evident(factor, case) or evident(-factor, case)
     for signed in (factor, -factor) if found is None and prover else ():
         denial = denial_of(signed, ">=")
-        if prover and (proof := (yield from prover(Case(case.ring, case.hypotheses, denial)))):
+        if prover and (proof := (yield from prover(Case(case.ring, tuple(case.constraints), denial)))):
             return Known(signed, ">=", denial, proof)
     return found
 
 
-def _without_factors(known: Known, others: Case, prover: Prover) -> Search[list[Known]]:
+def _without_factors(known: Known, others: Case, prover: Prover | None) -> Search[list[Known]]:
     """Facts that together say what `known` does, with the factors of known sign taken out. It comes first."""
     divisors = [fact.polynomial for fact in others.hypotheses if fact.relation == "!="]
     factors, one = _factors(known.polynomial, divisors), others.ring.constant(1)
@@ -163,6 +164,9 @@ def _without_consequences(case: Case) -> Case:
 def contradiction(case: Case) -> Proof | None:
     """A refutation that is plain from one fact and the variables' signs, or from dividing by equations."""
     for known in case.facts[::-1]:
+        if known.is_inequality and known.polynomial == -1 and isinstance(own := known.proof, Identity):
+            sums = [([k for k in facts if k is not known.denial], squares) for facts, squares in own.sums]
+            return replace(own, strict=[k for k in own.strict if k is not known.denial], sums=sums)
         if proof := inference.by_signs(known, case):
             return proof
     for known in case.facts if case.equations else ():
@@ -176,7 +180,7 @@ def contradiction(case: Case) -> Proof | None:
     return None
 
 
-def simplified(case: Case, prover: Prover) -> Search[Case | Proof]:
+def simplified(case: Case, prover: Prover | None) -> Search[Case | Proof]:
     """The case with its facts factored and merged, or its refutation. `prover` finds divisors' signs."""
     constants = [known for known in case.facts if known.polynomial.is_constant()]
     if proof := contradiction(Case(case.ring, tuple(constants))):

@@ -20,10 +20,11 @@ _MOST_HALVED = 10
 
 @dataclass(frozen=True)
 class Strategy:
-    """Counts the steps on the way to a case that could otherwise be repeated for ever."""
+    """Records the steps on the way to a case, which could otherwise be repeated for ever."""
 
     effort: Effort
     is_whole: bool = True
+    finds_signs: bool = True
     changes: int = 0
     orders: int = 0
     halvings: int = 0
@@ -31,12 +32,18 @@ class Strategy:
 
     def refute(self, case: Case) -> Search[Proof]:
         if self.effort.static:
-            return (yield from Ladder(case, self.effort, None).search())
+            proof = contradiction(Case(case.ring, tuple(k for k in case.facts if k.degree <= 0)))
+            target = case.target if case.target and case.target.degree > 0 else None
+            rest = Case(case.ring, tuple(k for k in case.hypotheses if k.degree > 0), target)
+            return proof or (yield from Ladder(rest, self.effort, None).search())
         easier = yield from self.simplify(case)
         return (yield from self.refute_simplified(easier)) if isinstance(easier, Case) else easier
 
     def simplify(self, case: Case) -> Search[Case | Proof]:
-        return simplified(case, lambda sign: within(_SIGN_SECONDS, self.refute(sign)))
+        plain = replace(self, finds_signs=False, is_whole=False)
+        return simplified(
+            case, (lambda sign: within(_SIGN_SECONDS, plain.refute(sign))) if self.finds_signs else None
+        )
 
     def refute_simplified(self, case: Case) -> Search[Proof]:
         near = connected(case)

@@ -57,7 +57,8 @@ class _Goal:
 class Synthesis:
     def __init__(self, task: Task, effort: Effort) -> None:
         self._task, self._effort, problem = task, effort, task.problem
-        self._hypotheses = hypotheses_of(with_values(task, [fmpq(0)] * task.unknowns))
+        self._all = hypotheses_of(with_values(task, [fmpq(0)] * task.unknowns))
+        self._hypotheses = self._all.replacing(known for known in self._all.hypotheses if known.degree > 0)
         facts = [problem.fact(goal, Budget()) for goal in problem.goals]
         if any(fact.relation == "!=" for fact in facts):
             raise InputError("a goal with unknowns cannot be !=, which is not convex: choose > or <")
@@ -98,7 +99,9 @@ class Synthesis:
     def _relaxation(self, goal: _Goal, extra: int, factors: int) -> Relaxation:
         hypotheses, shape = self._hypotheses, goal.shape
         case = Case(
-            hypotheses.ring, hypotheses.hypotheses, Known(shape, ">=" if goal.relation == ">" else ">")
+            hypotheses.ring,
+            hypotheses.hypotheses,
+            Known(shape or shape**0, ">=" if goal.relation == ">" else ">"),
         )
         degree = max(int(shape.total_degree()), 0)
         degree += extra + degree % 2 * (not case.homogeneous) if degree and not case.homogeneous else 0
@@ -165,7 +168,7 @@ class Synthesis:
         problem = with_values(self._task, values)
         steps = []
         for relaxation, denial, unit in zip(relaxations, denials_of(problem), self._units(), strict=True):
-            case, parts = with_denial(self._hypotheses, denial), relaxation.parts(solution)
+            case, parts = with_denial(self._all, denial), relaxation.parts(solution)
             assert denial is not None and parts is not None
             proof: Proof | None = by_signs(denial, case) if denial.polynomial.is_constant() else None
             if proof is None and denial.relation == "!=":

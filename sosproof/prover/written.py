@@ -93,10 +93,15 @@ class _Reader:
                 return [_Piece(place, factor, self._one, (known,))]
         return None
 
-    def read(self, tree: Expression) -> _Fraction:
+    def read(self, tree: Expression, is_all: bool = False) -> _Fraction:
+        """A sum that `is_all` of a proof is taken term by term, even where it adds up to a number."""
         value, place = self._value(tree), tree.place
         is_plain = value is not None and (value.is_constant() or not isinstance(tree, Product | Power))
-        if is_plain and (whole := self._whole(value, place)) is not None:
+        if (
+            is_plain
+            and not (is_all and isinstance(tree, Sum))
+            and (whole := self._whole(value, place)) is not None
+        ):
             return _Fraction(whole)
         match tree:
             case Terms():
@@ -214,7 +219,7 @@ def by_identity(
 ) -> Search[Proof]:
     """The refutation that a `by` line gives. There is a search only where its denominator vanishes."""
     reader, names, one = _Reader(task, case), task.problem.variables, case.ring.constant(1)
-    fraction = reader.read(tree)
+    fraction = reader.read(tree, is_all=case.target is None)
     above, below = (
         reader.tidied(fraction.above),
         reader.tidied(fraction.below or [_Piece(tree.place, fmpq(1), one)]),

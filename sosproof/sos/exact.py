@@ -13,6 +13,7 @@ from sosproof.sos.conic import ConicSolution, Floats
 from sosproof.sos.faces import smaller_faces
 from sosproof.sos.layout import Layout, Piece, nearest_power
 from sosproof.sos.program import Block, Moments, Program
+from sosproof.sos.refinement import Refinement, refinement_seconds
 from sosproof.sos.rounding import ExactSolution, round_point
 
 _SOLVES = 12
@@ -62,7 +63,11 @@ class ExactSearch:
     def __init__(self, program: Program, solver: str | None = None, deadline: float = inf) -> None:
         self._program, self._solver, self._deadline = program, solver, deadline
         self.solves = 0
-        self.narrow = False
+        self._narrow: list[tuple[Layout, Floats]] = []
+
+    @property
+    def narrow(self) -> bool:
+        return bool(self._narrow)
 
     def pieces(self, scales: Sequence[Floats] | None = None) -> list[Piece]:
         """The whole cone. By default a block is scaled so that each of its squares has size about 1."""
@@ -111,14 +116,40 @@ class ExactSearch:
             return solution
         if found.depth == -inf or found.depth < -10 * found.error - 1e-10:
             return None
-        self.narrow = True
+        self._narrow.append((layout, found.x))
         noise = max(abs(found.depth), found.error / layout.identity.sum(), 1e-15)
-        for face in smaller_faces(layout.pieces, layout.grams(found.x), noise):
+        return self._on_faces(layout, layout.grams(found.x), noise)
+
+    def _on_faces(self, layout: Layout, grams: list[Floats], noise: float) -> ExactSolution | None:
+        for face in smaller_faces(layout.pieces, grams, noise):
             if self.solves >= _SOLVES or time.monotonic() > self._deadline:
                 break
-            if (smaller := self._pruned(layout.with_pieces(face))) and (solution := self.descend(smaller)):
+            smaller = self._pruned(layout.with_pieces(face))
+            if smaller is not None and (solution := self.descend(smaller)):
                 return solution
         return None
+
+    def refinement_seconds(self) -> float | None:
+        """What `refine` would take, or None if it has nothing to work on."""
+        return refinement_seconds(self._narrow[0][0]) if self._narrow else None
+
+    def refine(self) -> ExactSolution | None:
+        """After a narrow failure: look for slack, and then for a face, with many more digits."""
+        whole, smallest = self._narrow[0], self._narrow[1:][-1:]
+        return next(filter(None, (self._refined(*each) for each in [whole, *smallest])), None)
+
+    def _refined(self, layout: Layout, x: Floats) -> ExactSolution | None:
+        try:
+            refinement = Refinement(layout, x)
+            for _ in refinement.stages():
+                if time.monotonic() > self._deadline:
+                    return None
+        except np.linalg.LinAlgError:
+            return None
+        if refinement.depth > 0:
+            return refinement.solution()
+        self.solves = 0
+        return self._on_faces(layout, refinement.grams(), 1e-15) if float(refinement.depth) > -1e-30 else None
 
 
 def _size(polynomial: Poly) -> float:

@@ -207,12 +207,12 @@ def round_point(layout: Layout, x: Floats, coarsest: int = 0) -> ExactSolution |
             values = [fmpq(*value.as_integer_ratio()) for value in (rounded * layout.units).tolist()]
             if not _solve_pivots(layout, values, rows, columns, core):
                 return None
-            if (found := _as_solution(layout, values)) or (attempts := attempts + 1) == 2:
+            if (found := as_solution(layout, values)) or (attempts := attempts + 1) == 2:
                 return found
     return None
 
 
-def _as_solution(layout: Layout, values: list[fmpq]) -> ExactSolution | None:
+def as_solution(layout: Layout, values: list[fmpq]) -> ExactSolution | None:
     sums = []
     for piece, gram in zip(layout.pieces, _exact_grams(layout, values), strict=True):
         if (squares := as_squares(piece.block.basis, gram)) is None:

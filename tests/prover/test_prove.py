@@ -44,6 +44,7 @@ TRUE = {
     "a distant box": ("x*y - x - y >= 999999", ["(x - 1001)*(1003 - x) >= 0", "1001 <= y <= 1002"]),
     "bad scaling": ("10^12*x^4 + y^4/10^12 >= 2*x^2*y^2", []),
     "a distant minimum": ("x^2 - 2000*x + 1000000 + y^4 - 4*y + 3 >= 0", []),
+    "slack that doubles cannot see": ("x + y <= 1.41421356237309504880168873", ["x^2 + y^2 = 1"]),
     "a strict goal": ("x^2 - x + 1 > 0", []),
     "a strict goal from a strict given": ("x^2 + x*y + y^2 > 0", ["x != 0"]),
     "an equation": ("x^3 + y^3 = 1 - 3*x*y", ["x + y = 1"]),
