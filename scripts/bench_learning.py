@@ -220,7 +220,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", default=["clustering", "regression", "completeness"])
     parser.add_argument("--seeds", type=int, default=10)
-    parser.add_argument("--completeness-seeds", type=int, default=3)
+    parser.add_argument("--completeness-seeds", type=int, default=2)
     parser.add_argument("--first-seed", type=int, default=100)
     parser.add_argument("--jobs", type=int, default=2)
     arguments = parser.parse_args()

@@ -16,6 +16,7 @@ from sosproof.theory.direct import DirectSearch
 
 LONGEST_WITNESS = 100_000
 _STARTS = 48
+_CACHED_ROWS = 1_000
 
 
 def flat_supports(dimension: int, dense: fmpq | None) -> list[int]:
@@ -77,12 +78,20 @@ def heaviest_direction(search: DirectSearch, order: int, rng: np.random.Generato
     if rows is not None:
         starts.append(rows[np.argsort(-np.sum(rows**2, axis=1))[:_STARTS]].T)
 
+        covariance, chunks = rows.T @ rows / len(rows), np.array_split(rows, len(rows) // _CACHED_ROWS + 1)
+
         def gradient(u: Floats) -> Floats:
-            y = rows @ u
-            return np.asarray(rows.T @ (y * np.square(y) ** (order // 2 - 1)) / len(rows))
+            total = np.zeros_like(u)
+            for chunk in chunks:
+                y = chunk @ u
+                squares = y * y
+                for _ in range(order // 2 - 1):
+                    y *= squares
+                total += chunk.T @ y
+            return total / len(rows)
 
         def variance(u: Floats) -> Floats:
-            return np.asarray(np.mean((rows @ u) ** 2, axis=0))
+            return np.asarray(np.sum(u * (covariance @ u), axis=0))
     else:
         forms = search.forms({2, order})
 
