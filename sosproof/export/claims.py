@@ -87,7 +87,7 @@ class Claim:
         return polynomial.project_to_context(self.ring)
 
     def _product(self, poles: Counter[int]) -> Poly:
-        return product((self.nonzero[k].value for k in poles.elements()), self.ring, self._budget)
+        return product([self.nonzero[k].value for k in poles.elements()], self.ring, self._budget)
 
     def _divided(self, numerator: Formula, divisor: Formula, poles: Counter[int]) -> Formula:
         """The text is the quotient's variable, and the LaTeX is the quotient itself."""

@@ -21,7 +21,7 @@ def filled(text: str, names: Sequence[str]) -> str:
 
 @dataclass(frozen=True)
 class Formula:
-    """`level` is that of the outermost operator. Multiplied by the divisors in `poles`, it is a polynomial."""
+    """`level` is that of the outermost operator. Times the divisors in `poles`, it is a polynomial."""
 
     text: str
     latex: str

@@ -23,7 +23,8 @@ _PREAMBLE = r"""\documentclass{article}
 \begin{document}
 """
 _RELATIONS = {">=": r"\ge", "<=": r"\le", "!=": r"\ne", ">": ">", "<": "<", "=": "="}
-_GREEK = "alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi pi rho sigma tau phi chi psi omega"
+_GREEK = "alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi pi rho sigma tau phi"
+_GREEK += " chi psi omega"
 _SPECIAL = {"<=": r"$\le$", ">=": r"$\ge$", "<": "$<$", ">": "$>$", "|": "$|$", "^": r"\^{}", "%": r"\%"}
 _INLINE = 60  # characters of a fact that is written out wherever it is used
 
@@ -250,4 +251,5 @@ def article(finding: Finding, digest: str) -> str:
     body = "\n".join(
         textwrap.fill(line, 110, break_long_words=False, break_on_hyphens=False) for line in lines
     )
-    return f"% Written by sosproof from the certificate with SHA-256 {digest}\n{_PREAMBLE}\n{body}\n\n\\end{{document}}\n"
+    header = f"% Written by sosproof from the certificate with SHA-256 {digest}"
+    return f"{header}\n{_PREAMBLE}\n{body}\n\n\\end{{document}}\n"

@@ -114,7 +114,8 @@ def _scale(step: Scale, scope: Scope, facts: Sequence[Known], theorems: Sequence
     pairs = zip(inner.facts_at(values, context), [*lifted, unit], [*degrees, 0], strict=True)
     scaled = [wider.follows(target, known, right=[positive] * degree) for target, known, degree in pairs]
     opening = f"with_root {degrees[step.fact] - 1} {size.proof}"
-    return f"{opening} (fun {wider.term(t)} {positive.proof} {unit.proof} =>\n{inner.applied(wider, values, scaled)})"
+    absurdity = inner.applied(wider, values, scaled)
+    return f"{opening} (fun {wider.term(t)} {positive.proof} {unit.proof} =>\n{absurdity})"
 
 
 def _refute(step: Refutation, scope: Scope, facts: Sequence[Known], theorems: Sequence[Proved]) -> str:

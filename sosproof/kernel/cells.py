@@ -30,26 +30,39 @@ class Tree:
         return np.unpackbits(np.frombuffer(self.packed, dtype=np.uint8)).view(bool)
 
 
-def read_tree(node: Node, root: Box, points: Integers) -> Tree:
+def limit_level(node: Node, level: int, dimension: int) -> None:
+    if level > limits.HALVINGS * (dimension - 1):
+        raise LimitExceeded(f"{node.path}: past the limit of {limits.HALVINGS} halvings of each axis")
+
+
+def _box_cost(n: int, d: int, bits: int) -> int:
+    """In points of a machine integer, where projections have `bits` bits. Python integers are far slower."""
+    size = limits.words(bits)
+    return n * (1 if bits < 64 else 200 + 100 * size) + 16 * d * (1 if bits < 31 else 100 * size * size)
+
+
+def read_tree(node: Node, root: Box, points: Integers, longest: int) -> Tree:
+    """`longest` bounds the points and the widths as in `Batch`. It only sets the price."""
+    text = node.text()
     try:
-        packed = base64.b64decode(node.text(), validate=True)
+        packed = base64.b64decode(text, validate=True)
     except ValueError:
         node.malformed("a tree is written in base64")
-    if base64.b64encode(packed).decode() != node.text():
+    if base64.b64encode(packed).decode() != text:
         node.malformed("a tree is written in canonical base64")
     n, d = points.shape
     node.budget.spend(200_000 + 20 * points.size, 16 * len(packed), "a tree")
-    node.budget.spend_boxes(8 * len(packed) * (n + 16 * d))
     tree = Tree(root, packed, [0])
     bits, boxes = tree.bits(), 1
     while boxes:
         start = tree.starts[-1]
         node.require(start + boxes <= len(bits), "the tree ends before all its boxes are closed")
+        level = root.level + len(tree.starts) - 1
+        limit_level(node, level, d)
+        node.budget.spend_boxes(boxes * _box_cost(n, d, longest.bit_length() + 1 + level // max(d - 1, 1)))
         tree.starts.append(start + boxes)
         boxes = 2 * int(np.count_nonzero(bits[start : start + boxes]))
         node.require(d > 1 or boxes == 0, "a face in one dimension cannot be halved")
-        if root.level + len(tree.starts) - 2 > limits.HALVINGS * (d - 1):
-            raise LimitExceeded(f"{node.path}: past the limit of {limits.HALVINGS} halvings of each axis")
     node.budget.spend(100_000 * len(tree.starts), 0, "a tree")
     unused = bits[tree.starts[-1] :]
     node.require(len(unused) < 8 and not unused.any(), "bits are left over after the tree")

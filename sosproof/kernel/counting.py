@@ -2,17 +2,18 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from math import isqrt
 from typing import TypeAlias
 
 import numpy as np
 from flint import fmpq, fmpq_mat
 
 from sosproof.kernel.boxes import Box
-from sosproof.kernel.cells import Mapper, Tree, count_trees, live_points, read_tree
+from sosproof.kernel.cells import Mapper, Tree, count_trees, limit_level, live_points, read_tree
 from sosproof.kernel.document import Node
 from sosproof.kernel.limits import Budget, words
 from sosproof.kernel.majorant import Majorant, check_majorant
-from sosproof.kernel.points import Integers, PointSet
+from sosproof.kernel.points import Integers, PointSet, magnitude
 from sosproof.kernel.polynomial import Poly, common_denominator, quadratic_form, read_ring, ring
 from sosproof.kernel.refutation import Refutation, refute, refute_fact
 
@@ -135,13 +136,14 @@ def _cells(node: Node, points: PointSet, mapper: Mapper) -> Cells:
     integers, widths = points.rebased(node)
     d = points.dimension
     pending = [(part, Box.face(f, d)) for f, part in enumerate(faces.exactly(d, "faces"))]
-    trees, rules = [], []
+    trees, rules, longest = [], [], max(d * magnitude(integers), isqrt(sum(widths)))
     while pending:
         part, box = pending.pop()
         if isinstance(part.value, str):
-            trees.append(read_tree(part, box, integers))
+            trees.append(read_tree(part, box, integers, longest))
         elif isinstance(part.value, list):
             part.require(d > 1, "a face in one dimension cannot be halved")
+            limit_level(part, box.level + 1, d)
             pending += zip(part.exactly(2, "halves"), box.halves(), strict=True)
         else:
             node.budget.spend(50 * integers.size, 0, "the live points of a box")

@@ -25,14 +25,21 @@ def quoted(text: str) -> str:
     return repr(text if len(text) <= 40 else text[:40] + "...")
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Node:
-    """A JSON value at a known place in the file."""
+    """A JSON value at a known place in the file: entry `key` of `parent`."""
 
     value: Any
-    path: str
     budget: Budget
+    parent: "Node | None" = None
+    key: str | int = ""
     depth: int = 1
+
+    @property
+    def path(self) -> str:
+        """Spelt out only for a message: a long list deep in the file would hold gigabytes of paths."""
+        above = self.parent.path if self.parent else ""
+        return f"{above}[{self.key}]" if isinstance(self.key, int) else f"{above}.{self.key}".lstrip(".")
 
     def malformed(self, problem: str) -> NoReturn:
         raise InputError(f"{self.path or 'certificate'}: {problem}")
@@ -47,12 +54,9 @@ class Node:
     def _typed(self, kind: type[T], description: str) -> T:
         if type(self.value) is not kind:  # not isinstance: True is an int
             self.malformed(f"expected {description}")
-        return self.value
-
-    def _child(self, value: Any, path: str) -> "Node":
-        if self.depth > limits.NESTING:
+        if self.depth > limits.NESTING and kind in (dict, list):
             raise LimitExceeded(f"the file is nested deeper than the limit of {limits.NESTING} levels")
-        return Node(value, path, self.budget, self.depth + 1)
+        return self.value
 
     def keys(self) -> Collection[str]:
         return self._typed(dict, "an object").keys()
@@ -63,7 +67,7 @@ class Node:
     def __getitem__(self, key: str) -> "Node":
         if not self.has(key):
             self.malformed(f"the key {quoted(key)} is missing")
-        return self._child(self.value[key], f"{self.path}.{key}" if self.path else key)
+        return Node(self.value[key], self.budget, self, key, self.depth + 1)
 
     def fields(self, *names: str, optional: Collection[str] = ()) -> list["Node"]:
         """The values of exactly these keys."""
@@ -73,7 +77,9 @@ class Node:
         return [self[name] for name in names]
 
     def items(self) -> list["Node"]:
-        return [self._child(item, f"{self.path}[{k}]") for k, item in enumerate(self._typed(list, "a list"))]
+        values = self._typed(list, "a list")
+        self.budget.allow(len(values), limits.LIST_ENTRIES, "entries in one list")
+        return [Node(item, self.budget, self, k, self.depth + 1) for k, item in enumerate(values)]
 
     def exactly(self, length: int, what: str) -> list["Node"]:
         items = self.items()
@@ -98,6 +104,13 @@ class Node:
         if self._typed(int, "a whole number") < 0:
             self.malformed("expected a number that is not negative")
         return int(self.value)
+
+    def counts(self) -> list[int]:
+        """A list that may be very long."""
+        values = self._typed(list, "a list")
+        if not all(type(value) is int and value >= 0 for value in values):
+            self.malformed("expected whole numbers that are not negative")
+        return values
 
     def index(self, length: int) -> int:
         self.require(self.count() < length, f"index {self.value} is out of range: there are {length}")
@@ -181,4 +194,4 @@ def parse(data: bytes, budget: Budget) -> Node:
         raise
     except ValueError as error:
         raise InputError(f"not a certificate: the file is not complete JSON ({error})") from None
-    return Node(value, "", budget)
+    return Node(value, budget)

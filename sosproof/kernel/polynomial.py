@@ -1,9 +1,10 @@
 """Polynomials and facts over the rationals, with every product priced before FLINT sees it."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from math import comb, lcm
+from math import comb, lcm, prod
 from typing import Any, TypeAlias
 
 from flint import fmpq, fmpq_mpoly_ctx
@@ -119,7 +120,23 @@ def multiply(left: Poly, right: Poly, budget: Budget) -> Poly:
     return left * right
 
 
-def product(factors: Iterable[Poly], context: Ring, budget: Budget) -> Poly:
+def _foresee(factors: Sequence[Poly], budget: Budget) -> None:
+    """Refuse a long product at once, and not only when its next partial result would be too large."""
+    if len(factors) < 4:
+        return
+    if len(factors) > 4 * limits.DEGREE:
+        raise LimitExceeded(f"a product has more than the limit of {4 * limits.DEGREE} factors")
+    repeats = Counter(map(id, factors))
+    powers = [(factor, repeats[key]) for key, factor in {id(factor): factor for factor in factors}.items()]
+    degree = sum(k * max(int(factor.total_degree()), 0) for factor, k in powers)
+    used = len({j for factor, _ in powers for j, e in enumerate(factor.degrees()) if e > 0})
+    terms = min(prod(comb(len(factor) + k - 1, k) for factor, k in powers), comb(used + degree, used))
+    size = words(sum(k * height(factor) for factor, k in powers))
+    budget.allow(terms * 8 * (4 + size), limits.STEP_BYTES, "bytes of memory for a long product")
+
+
+def product(factors: Sequence[Poly], context: Ring, budget: Budget) -> Poly:
+    _foresee(factors, budget)
     result = None
     for factor in factors:
         result = factor if result is None else multiply(result, factor, budget)
@@ -141,6 +158,8 @@ def total(summands: Sequence[Poly], context: Ring, budget: Budget) -> Poly:
 def compose(polynomial: Poly, values: Sequence[Poly], context: Ring, budget: Budget) -> Poly:
     """Put `values`, which are polynomials of `context`, for the variables."""
     budget.spend(len(polynomial) * 100 * len(values), 0, "a substitution")
+    for value, degree in zip(values, polynomial.degrees(), strict=True):
+        _foresee([value] * int(degree), budget)
     powers = [[context.constant(1)] for _ in values]
     summands = []
     for exponents, coefficient in polynomial.terms():

@@ -51,7 +51,7 @@ class Problem:
     bound: fmpq | None = None
 
     def denominator(self, quotient: Quotient, budget: Budget) -> Poly:
-        return product((self.nonzero[k] for k in quotient.divisors), ring(len(self.variables)), budget)
+        return product([self.nonzero[k] for k in quotient.divisors], ring(len(self.variables)), budget)
 
     def fact(self, relation: Relation, budget: Budget) -> Fact:
         polynomial = relation.quotient.numerator

@@ -80,9 +80,9 @@ class Table:
 
 def read_table(node: Node) -> Table:
     columns_node, omitted_columns, omitted_rows = node.fields("columns", "omitted_columns", "omitted_rows")
-    fields = [column.fields("name", "denominator", "values") for column in columns_node.items()]
-    budget, d = node.budget, len(fields)
+    budget, d = node.budget, len(columns_node.items())
     budget.allow(d, limits.TABLE_COLUMNS, "columns")
+    fields = [column.fields("name", "denominator", "values") for column in columns_node.items()]
     budget.allow(sum(values.text().count(" ") + 1 for _, _, values in fields), limits.TABLE_CELLS, "cells")
     names = tuple(name.text() for name, _, _ in fields)
     denominators = [denominator.positive() for _, denominator, _ in fields]
@@ -100,5 +100,5 @@ def read_table(node: Node) -> Table:
         numerators,
         tuple(int(q.p) for q in denominators),
         tuple(item.text() for item in omitted_columns.items()),
-        tuple(item.count() for item in omitted_rows.items()),
+        tuple(omitted_rows.counts()),
     )
