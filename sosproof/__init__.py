@@ -10,22 +10,23 @@ __version__ = "0.1.0"
 if TYPE_CHECKING:
     from sosproof.api.audit import audit as audit
     from sosproof.api.certify import certify as certify
-    from sosproof.api.complete import certify_complete as certify_complete
     from sosproof.api.cluster import cluster as cluster
+    from sosproof.api.complete import certify_complete as certify_complete
     from sosproof.api.expand import expand as expand
     from sosproof.api.export import export as export
     from sosproof.api.hypercontractive import hypercontractive as hypercontractive
     from sosproof.api.hypercontractive import moment_bounds as moment_bounds
     from sosproof.api.mass import certify_mass as certify_mass
-    from sosproof.api.regress import regress as regress
     from sosproof.api.prove import maximize as maximize
     from sosproof.api.prove import minimize as minimize
     from sosproof.api.prove import prove as prove
     from sosproof.api.prove import refute as refute
     from sosproof.api.prove import round_solution as round_solution
+    from sosproof.api.regress import regress as regress
     from sosproof.api.show import show as show
     from sosproof.api.verify import verify as verify
     from sosproof.inputs.symbolic import unknown_polynomial as unknown_polynomial
+    from sosproof.inputs.tables import TableOptions as TableOptions
     from sosproof.kernel.errors import InputError as InputError
     from sosproof.kernel.errors import InvalidCertificate as InvalidCertificate
     from sosproof.kernel.errors import LimitExceeded as LimitExceeded
@@ -63,6 +64,7 @@ _HOMES = {
     "regress": "api.regress",
     "Axioms": "theory.builder",
     "Proof": "theory.builder",
+    "TableOptions": "inputs.tables",
     "InputError": "kernel.errors",
     "InvalidCertificate": "kernel.errors",
     "LimitExceeded": "kernel.errors",

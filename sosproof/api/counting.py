@@ -103,6 +103,11 @@ def _why_a_gap_is_left(result: CountResult, options: Options) -> str | None:
         return None
     if review is None:
         return "The gap is left for lack of time: raise --time-limit."
+    if 2 * (upper - review.floor) < gap:
+        return (
+            f"The gap is left because the proof must also count about {review.floor:,} rows that no witness "
+            "shows, such as those that share the value of a dummy, or that lie near a listed model."
+        )
     if options.method in ("majorant", "program"):
         return "The gap is left by the degree: a higher --degree, or --method auto, may narrow it."
     outlook = (

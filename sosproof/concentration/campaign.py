@@ -12,7 +12,7 @@ from sosproof.concentration.majorant.method import MajorantMethod
 from sosproof.concentration.methods import Candidate, Method, Options, Proof, Step
 from sosproof.concentration.program import ProgramMethod
 from sosproof.concentration.whitening import null_directions, second_moment, whiten
-from sosproof.concentration.witness import Witness, WitnessSearch
+from sosproof.concentration.witness import Witness, WitnessSearch, as_witness
 from sosproof.kernel.counting import Cells, Counting, Rebase
 from sosproof.kernel.points import PointSet
 from sosproof.runtime.executor import Executor
@@ -42,7 +42,7 @@ class Campaign:
         moment = second_moment(points)
         self.nulls = null_directions(moment)
         if usable := [null for null in self.nulls if null[-1] != 0 or not models]:
-            self._flat = Witness([x / -usable[0][-1] for x in usable[0]] if models else usable[0], self.size)
+            self._flat = Witness(as_witness(usable[0], models), self.size)
             return
         dependent = {max(j for j, x in enumerate(null) if x != 0) for null in self.nulls}
         self._kept = [j for j in range(points.dimension) if j not in dependent]

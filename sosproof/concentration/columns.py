@@ -36,7 +36,9 @@ def dependence(statement: AntiConcentration, null: Sequence[fmpq]) -> Cause:
     if isinstance(statement.slab, Fit) and null[-1] != 0:
         return Cause("The target is exactly a linear function of the columns", columns, None)
     if statement.table.size < len(null) + (getattr(statement.slab, "center", None) == "mean"):
-        return Cause("There are too few rows, so all lie in one hyperplane; it involves", columns, None)
+        return Cause(
+            "All points lie in one hyperplane, because there are too few rows for the columns", names, None
+        )
     culprit = columns[-1] if columns and len(statement.table.names) > 1 else None
     if len(columns) == 1:
         return Cause("All points lie in one hyperplane, because this column is constant", columns, culprit)

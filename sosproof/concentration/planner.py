@@ -47,10 +47,11 @@ class Checked:
 
 @dataclass(frozen=True)
 class Review:
-    """Why the search ended. `outlook` is the count that a much longer run should reach."""
+    """Why the search ended. A much longer run should reach `outlook`, and no proof gets below `floor`."""
 
     nulls: list[list[fmpq]]
     outlook: int
+    floor: int
     obstacle: Obstacle | None
     dropped: list[str]
 
@@ -213,7 +214,7 @@ class _Planner:
         )
         blocked = [] if self._options.goal is None or self._is_decided else last.methods.values()
         obstacle = next(filter(None, (method.obstacle() for method in blocked)), None)
-        return Review(last.nulls, max(outlook, self._lower), obstacle, self._dropped)
+        return Review(last.nulls, max(outlook, self._lower), self._lower, obstacle, self._dropped)
 
 
 def search(statement: Statement, options: Options, earlier: bytes | None = None) -> Iterator[Event]:

@@ -14,7 +14,8 @@ from sosproof.kernel.statements.table import Table
 
 Floats: TypeAlias = NDArray[Any]
 
-_PRECISION = 2**40
+_PRECISION = 2**50
+_BLUR = 1e-11  # so that doubles see the points that lie on a hyperplane exactly
 
 
 def unlimited() -> Budget:
@@ -71,7 +72,7 @@ class Whitened:
     def whitened(self, directions: fmpq_mat) -> Floats:
         """Unit vectors, as columns, for the rows of `directions`, which are in the points' coordinates."""
         rows = (directions * self.moment * self.matrix.transpose()).tolist()
-        scaled = as_floats(fmpq_mat([[entry / max(map(abs, row)) for entry in row] for row in rows]))
+        scaled = as_floats(diagonal([1 / max(map(abs, row)) for row in rows]) * fmpq_mat(rows))
         return np.asarray(scaled.T / np.linalg.norm(scaled, axis=1))
 
 
@@ -94,5 +95,5 @@ def whiten(points: PointSet, moment: fmpq_mat) -> Whitened:
     else:  # doubles would cancel or overflow
         rows = points.rounded_image(matrix * _PRECISION, unlimited()).astype(float) / _PRECISION
     return Whitened(
-        points, moment, matrix, rows, np.ldexp(np.maximum(widths, 0), np.clip(exponent, -100, 100))
+        points, moment, matrix, rows, np.ldexp(np.maximum(widths, 0), np.clip(exponent, -100, 100)) + _BLUR**2
     )

@@ -9,7 +9,15 @@ import numpy as np
 from flint import fmpq, fmpq_mat
 
 from sosproof.concentration.directions import annealed, best_in_plane, normalised, slab_counts
-from sosproof.concentration.whitening import Floats, Whitened, diagonal, log2, unlimited
+from sosproof.concentration.whitening import (
+    Floats,
+    Whitened,
+    diagonal,
+    log2,
+    null_directions,
+    second_moment,
+    unlimited,
+)
 from sosproof.kernel.points import PointSet
 
 _POPULATION = 32
@@ -28,6 +36,10 @@ def counted(points: PointSet, direction: Sequence[fmpq]) -> Witness:
     return Witness(list(direction), int(np.count_nonzero(points.in_slab(direction, unlimited()))))
 
 
+def as_witness(direction: list[fmpq], models: bool) -> list[fmpq]:
+    return [entry / -direction[-1] for entry in direction] if models else direction
+
+
 class WitnessSearch:
     """An evolving population of directions. With `models`, the last coordinate of a witness is -1."""
 
@@ -38,13 +50,14 @@ class WitnessSearch:
         self._elite = self._random(_POPULATION)
         self._counts = slab_counts(rows, white.widths, self._elite)
         self.typical = float(np.median(self._counts))
+        self._flat = 0  # the best count of a direction that is no model
         self._exact: tuple[int, Witness] | None = None
         self._try_sparse_directions()
 
     @property
     def count(self) -> int:
-        """The best count so far, in floating point."""
-        return int(self._counts[0])
+        """The best count so far, in floating point. No proof gets below it, even if it is no model's."""
+        return max(int(self._counts[0]), self._flat)
 
     def _random(self, number: int) -> Floats:
         return normalised(self._rng.normal(size=(self._white.points.dimension, number)))
@@ -56,6 +69,10 @@ class WitnessSearch:
             return
         pool = np.hstack([self._elite, directions])
         counts = np.concatenate([self._counts, slab_counts(self._white.rows, self._white.widths, directions)])
+        if self._models:
+            flat = self._white.widths @ pool**2 < 1e-14 * self._white.widths.max()
+            self._flat = int(counts[flat].max(initial=self._flat))
+            pool, counts = pool[:, ~flat], counts[~flat]
         kept: list[int] = []
         for k in np.argsort(-counts, kind="stable"):
             if len(kept) < _ELITE and (abs(pool[:, k] @ pool[:, kept]) < 0.98).all():
@@ -74,16 +91,16 @@ class WitnessSearch:
     def improve(self) -> None:
         """One round: climb from fresh starts and from shaken elite ones, then sweep around the best."""
         white, rng, (n, d) = self._white, self._rng, self._white.rows.shape
-        if d == 1 or self.count == n:
+        if d == 1 or self._counts[0] == n:
             return
         half = _POPULATION // 2
         width = float(np.sqrt(white.widths @ self._elite[:, 0] ** 2).clip(1e-4, 1))
         shakes = np.exp(rng.uniform(np.log(width / 4), np.log(0.7), half))
         parents = self._elite[:, rng.integers(len(self._counts), size=(2, half)).min(axis=0)]
-        through_points = np.linalg.svd(self._sample[rng.integers(len(self._sample), size=(half // 2, d - 1))])
-        starts = np.hstack(
-            [parents + shakes * self._random(half), through_points[2][:, -1].T, self._random(half // 2)]
-        )
+        chosen = self._sample[rng.integers(len(self._sample), size=(half // 2, d - 1))]
+        through_points = np.linalg.svd(chosen)[2][:, -1].T
+        self.offer(through_points)
+        starts = np.hstack([parents + shakes * self._random(half), through_points, self._random(half // 2)])
         first = np.concatenate([shakes / 2, rng.uniform(0.1, 0.8, half)])
         last = width * min(0.1, 2 / np.sqrt(self.count + 1))
         self.offer(annealed(self._sample, white.widths, normalised(starts), np.geomspace(first, last, 50)))
@@ -116,9 +133,19 @@ class WitnessSearch:
             versions.append(version)
         return versions
 
+    def _through_nearest(self) -> list[list[fmpq]]:
+        """A direction exactly orthogonal to the nearest points, for a slab too thin for digits."""
+        points = self._white.points
+        nearest = np.argsort(abs(self._white.rows @ self._elite[:, 0]))
+        for number in (min(int(self._counts[0]), 50 * points.dimension), points.dimension - 1):
+            nulls = null_directions(second_moment(points.subset(nearest[:number]))) if number else []
+            if usable := [null for null in nulls if null[-1] != 0 or not self._models]:
+                return [as_witness(usable[0], self._models)]
+        return []
+
     def witness(self) -> Witness:
         """The best direction so far, in as few digits as keep its count, and counted exactly."""
-        if self._exact is None or self._exact[0] < self.count:
+        if self._exact is None or self._exact[0] < self._counts[0]:
             white, versions = self._white, self._shortened(self._elite[:, 0])
             counts = slab_counts(white.rows, white.widths, white.whitened(fmpq_mat(versions)))
             found = [] if self._exact is None else [self._exact[1]]
@@ -126,5 +153,7 @@ class WitnessSearch:
                 found.append(counted(white.points, versions[k]))
                 if found[-1].inside >= counts[k]:
                     break
-            self._exact = self.count, max(found, key=lambda witness: witness.inside)
+            if max(witness.inside for witness in found) < self._counts[0]:
+                found += [counted(white.points, direction) for direction in self._through_nearest()]
+            self._exact = int(self._counts[0]), max(found, key=lambda witness: witness.inside)
         return self._exact[1]

@@ -87,6 +87,19 @@ def test_a_direction_that_is_no_model_disproves_nothing():
     assert result.lower < 0.5 and "x1" in result.report
 
 
+def test_a_dummy_explains_the_gap_and_does_not_stall_the_witness():
+    rows = np.c_[points(60, 2), np.arange(60) < 5]
+    result = sosproof.certify(rows, target=1, tolerance=0.1)
+    level = max((abs(rows[:, 0] - y) < 0.1).sum() for y in rows[:, 0])
+    assert result.upper * 60 >= 55 and result.lower * 60 >= level and "dummy" in result.report
+
+
+def test_a_slab_of_no_width_counts_the_points_on_a_hyperplane():
+    rows = np.random.default_rng(0).normal(size=(20, 3))
+    result = sosproof.certify(rows, "1e-40")
+    assert result.lower * 20 == slab_count(rows, list(result.witness.values()), "1e-40") == 2
+
+
 def test_dependent_columns_are_named_and_fill_a_slab():
     a, b, other = points(20, 3).T
     result = sosproof.certify({"a": a, "other": other, "b": b, "total": (a + b).round(2)}, 0.1)

@@ -39,5 +39,6 @@ def quadrature(dimension: int, degree: int) -> tuple[Floats, Floats]:
 def best_case(dimension: int, degree: int, edges: Floats) -> float:
     """About the least mean of a majorant of [-edge, edge] under a uniform direction."""
     even = values(dimension, degree // 2 + 1, np.minimum(edges, 1))[::2]
-    weights = np.where(np.arange(len(even)) * 4 > degree, 0.5, 1)  # the last one counts only within [-1, 1]
+    partly = min(0.5, degree / dimension)  # what a polynomial past half the degree is worth
+    weights = np.where(np.arange(len(even)) * 4 > degree, partly, 1)
     return float(np.mean(1 / (weights @ even**2)))
