@@ -7,13 +7,13 @@ from typing import Any
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from sosproof.api.learning import CUT_SHORT, csv_text, omission_lines, settings_until, varying_rows
+from sosproof.api.learning import CUT_SHORT, omission_lines, settings_until, varying_rows
 from sosproof.inputs.tables import TableOptions, load_table
 from sosproof.kernel.errors import InputError
 from sosproof.learn.clustering import Split, cluster_rows
 from sosproof.learn.position import Array
 from sosproof.runtime.result import Result
-from sosproof.runtime.text import listed
+from sosproof.runtime.text import csv_text, listed
 
 
 @dataclass(kw_only=True, repr=False)

@@ -1,9 +1,6 @@
-"""What `cluster` and `regress` share: a table as doubles, their options, and CSV."""
+"""What `cluster` and `regress` share: a table as doubles and their options."""
 
-import csv
-import io
-from collections.abc import Iterable, Sequence
-from typing import Any
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -46,12 +43,3 @@ def varying_rows(table: Table, exempt: Sequence[int] = ()) -> Array:
 def omission_lines(table: Table) -> list[str]:
     parts = (("columns", table.omitted_columns), ("rows", list(map(str, table.omitted_rows))))
     return [f"Left out, {what}: {listed(items)}." for what, items in parts if items]
-
-
-def csv_text(header: Sequence[str], rows: Iterable[Sequence[Any]]) -> str:
-    """A name that a spreadsheet would run as a formula gets a quote before it."""
-    out = io.StringIO()
-    writer = csv.writer(out, lineterminator="\n")
-    writer.writerow(["'" * name.startswith(tuple("=+-@\t\r")) + name for name in header])
-    writer.writerows(rows)
-    return out.getvalue()

@@ -10,7 +10,7 @@ import numpy as np
 from flint import fmpq
 from threadpoolctl import threadpool_limits
 
-from sosproof.api.learning import CUT_SHORT, csv_text, omission_lines, settings_until, varying_rows
+from sosproof.api.learning import CUT_SHORT, omission_lines, settings_until, varying_rows
 from sosproof.inputs.numbers import Number, exact
 from sosproof.inputs.slabs import positive
 from sosproof.inputs.tables import TableOptions, find_column, load_table
@@ -19,7 +19,7 @@ from sosproof.kernel.statements.table import Table
 from sosproof.learn.position import Array
 from sosproof.learn.regression import Model, ModelList, check_alpha, list_decode, measured_model
 from sosproof.runtime.result import Result
-from sosproof.runtime.text import exact_text, printable
+from sosproof.runtime.text import csv_text, exact_text, printable
 
 if TYPE_CHECKING:
     from sosproof.api.counting import CountResult

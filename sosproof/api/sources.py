@@ -18,7 +18,7 @@ from sosproof.kernel.statements.table import Table
 from sosproof.runtime.anytime import until
 from sosproof.runtime.executor import Executor
 from sosproof.runtime.result import Result
-from sosproof.runtime.text import as_fraction, exact_text
+from sosproof.runtime.text import as_fraction, exact_text, point_json
 from sosproof.sos.solvers import check_solver
 from sosproof.theory.laws import Distribution
 from sosproof.theory.searches import Effort
@@ -35,10 +35,13 @@ class SourceResult(Result):
     at_least: Fraction | None = None
 
     def to_json(self) -> dict[str, Any]:
-        witness = {name: exact_text(value) for name, value in (self.witness or {}).items()} or None
         optional = {"dense": self.dense, "at_least": self.at_least}
         given = {key: exact_text(value) for key, value in optional.items() if value is not None}
-        return super().to_json() | {"witness": witness, "conditional": self.dense is not None} | given
+        return (
+            super().to_json()
+            | {"witness": point_json(self.witness), "conditional": self.dense is not None}
+            | given
+        )
 
 
 def read_source(data: Any, table: TableOptions | None) -> Source:
