@@ -48,7 +48,7 @@ class Polytope:
     def fitting(self, monomials: Sequence[Exponents], times: Poly, power: int) -> list[Exponents]:
         """The monomials m for which m^power · times stays inside."""
         extents = power * exponent_array(monomials, self._size) @ self._weights + self._extent(times)
-        return [monomials[k] for k in np.flatnonzero((extents <= self._extents).all(axis=1))]
+        return [monomials[k] for k in np.flatnonzero((extents <= self._extents).all(axis=1)).tolist()]
 
 
 class Parities:

@@ -201,7 +201,8 @@ class Terrain:
                 jacobian = landscape.jacobians(self.floats(point)[None])[0, 2 : 2 + count][held]
             if np.abs(misses[held]).max(initial=0) < float(margin) / 1e4 or not np.isfinite(jacobian).all():
                 break
-            moves = np.linalg.lstsq(jacobian, -misses[held], rcond=1e-10)[0].tolist()
+            moves = np.linalg.lstsq(jacobian, -misses[held], rcond=1e-10)[0]
+            moves = np.nan_to_num(moves, posinf=0, neginf=0).tolist()
             values = [
                 value + fmpq(*move.as_integer_ratio()) for value, move in zip(values, moves, strict=True)
             ]

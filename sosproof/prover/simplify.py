@@ -172,7 +172,7 @@ def contradiction(case: Case) -> Proof | None:
     for known in case.facts if case.equations else ():
         if known.is_strict:
             left, multiples = known.polynomial, []
-            for equation in case.equations * 2:
+            for equation in [k for k in case.equations if k.polynomial] * 2:
                 by, left = divmod(left, equation.polynomial)
                 multiples.append((equation, -by * known.polynomial ** (known.relation == "!=")))
             if not left:

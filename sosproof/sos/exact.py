@@ -112,6 +112,8 @@ class ExactSearch:
     def descend(self, layout: Layout) -> ExactSolution | None:
         self.solves += 1
         found = _deepest(layout, self._solver, self._deadline)
+        if not np.isfinite(found.x * layout.units).all():  # sizes past the range of doubles
+            return None
         if found.depth > found.error / 10 and (solution := round_point(layout, found.x)):
             return solution
         if found.depth == -inf or found.depth < -10 * found.error - 1e-10:

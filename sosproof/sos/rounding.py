@@ -164,7 +164,8 @@ class _Depth:
 
     def exceeds(self, x: Floats, least: float) -> bool:
         pairs = zip(self._whiteners, self._layout.grams(x), strict=True)
-        return all(np.linalg.eigvalsh(w @ gram @ w.T)[0] > least for w, gram in pairs)
+        relative = (w @ gram @ w.T for w, gram in pairs)
+        return all(np.isfinite(each).all() and np.linalg.eigvalsh(each)[0] > least for each in relative)
 
 
 def round_point(layout: Layout, x: Floats, coarsest: int = 0) -> ExactSolution | None:
