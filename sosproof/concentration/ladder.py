@@ -1,7 +1,7 @@
 """Cell proofs of ever lower bounds, each rung costing a chosen multiple of the one before."""
 
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from math import ceil, log
 from statistics import NormalDist
@@ -119,11 +119,14 @@ class Ladder:
             self._witnesses.polish()
         bound, boxes = max(tree.worst for tree in grown), sum(tree.boxes for tree in grown)
         blurred = crowded[0].crowd > max(budget, self._witnesses.count) and resolution < _RESOLUTIONS[-1]
+        trees = {root: tree.packed for root, tree in zip(roots, grown, strict=True) if tree.packed}
         if blurred:
             self._coarsest = resolution + 1
+        elif len(trees) < len(roots) and time.time() > give_up_at:
+            # Forecasts scale the last rung's time, so this prices the budget at twice what it was given.
+            self.last = replace(self.last, seconds=max(self.last.seconds, 2 * seconds / growth))
         elif bound > budget and self._witnesses.count <= budget:
             self._too_low = budget
-        trees = {root: tree.packed for root, tree in zip(roots, grown, strict=True) if tree.packed}
         if len(trees) < len(roots) or bound >= self.last.bound or boxes > self._most_boxes:
             return False
 

@@ -11,6 +11,7 @@ _GROWTH = 6
 _STEEPEST = 12  # a forecast further ahead is not trusted with the last of the time
 _SAFETY = 0.8
 _QUICKEST = 1e-3
+_OVERRUN = 4
 
 
 class Split:
@@ -38,12 +39,14 @@ class Split:
         if budget is None:
             return None
         expected = max(ladder.last.seconds, _QUICKEST) * ladder.growth_to(budget)
-        promise = 0 if expected < self._probe else min(budget, self.outlook(seconds))
-        return Step(promise, budget, expected, partial(self._climb, budget, seconds))
+        promise, allowed = min(budget, self.outlook(seconds)), 0.95 * seconds / (1 + self._check_ratio)
+        if expected < self._probe:  # it goes before every other method, so it must be as brief as forecast
+            promise, allowed = 0, min(allowed, _OVERRUN * self._probe)
+        return Step(promise, budget, expected, partial(self._climb, budget, allowed))
 
     def _climb(self, budget: int, seconds: float) -> Candidate | None:
         ladder = self._ladder
-        if not ladder.climb(budget, 0.95 * seconds / (1 + self._check_ratio), self._executor):
+        if not ladder.climb(budget, seconds, self._executor):
             return None
         proof = Proof(ladder.last.bound, ladder.proof)
         return Candidate(proof.count, "split", self._check_ratio * ladder.last.seconds, lambda: proof)

@@ -37,6 +37,12 @@ def test_grouped_majorants_beat_the_prototype_on_iris():
     assert sosproof.certify(IRIS, 0.1, method="majorant", degree=8).upper <= Fraction(63, 150)
 
 
+def test_in_many_dimensions_the_planner_does_as_well_as_a_named_degree():
+    rows = points(1000, 20)
+    named = sosproof.certify(rows, 0.1, degree=4)
+    assert sosproof.certify(rows, 0.1, time_limit=20).upper <= named.upper + Fraction(1, 500)
+
+
 def test_the_literal_program_is_as_tight_as_the_majorant():
     rows = points(10, 2)
     program, majorant = (sosproof.certify(rows, 0.1, method=m, degree=4) for m in ("program", "majorant"))

@@ -21,7 +21,7 @@ _MOST_ITERATIONS = 5_000
 
 
 class Descent:
-    """`count` is the best so far, and `optimum` the count at the solver's own objective."""
+    """`count` is the best so far, and `optimum` the best that the solver's own objective suggests."""
 
     def __init__(self, frame: Frame, size: Size, workers: int) -> None:
         self._frame, self.size, self._workers = frame, size, workers
@@ -53,11 +53,12 @@ class Descent:
         self._last, self.iterations = iterate, self.iterations + stride
         self._objectives.append(iterate.objective)
         count, objective = count_of(problem, bound), min(self._objectives[-3:])
-        self.optimum = count_of(problem, objective)
         improved = count < self.count
         if improved:
             self.count, self._improved_at = count, self.iterations
-        gap = self.count - self.optimum
+        # An objective above what is proved is as far from converged as one below it.
+        gap = abs(self.count - count_of(problem, objective))
+        self.optimum = self.count - gap
         stalled = self.iterations > 2 * self._improved_at + 100 and gap <= max(1, 4 * _GAP * n)
         settled = len(self._objectives) >= 3 and (gap <= _GAP * n or stalled)
         self.finished = bool(solver) or settled or self.iterations >= _MOST_ITERATIONS

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 _RESOLUTION = 128
 _USUAL_DEGREE = 12  # where more is affordable, cells are far tighter
 _DEGREE_FOR_A_GOAL = 24
-_ITERATIONS = 150  # usually enough to beat the degree below
+_ITERATIONS = 80  # usually enough to beat the degree below
 _FIRST_SHARE = 1 / 15  # of the time, for a lower degree that gives an early bound and tests the forecast
 
 
@@ -72,7 +72,7 @@ class MajorantMethod:
             if not (higher and hopeless):
                 if expected + 1.2 * descent.size.closing_seconds(self._workers) > seconds:
                     return None
-                promise = min([descent.optimum, *map(self._forecast, higher)])
+                promise = min([descent.optimum, descent.count - 1, *map(self._forecast, higher)])
                 return Step(promise, descent.optimum, expected, partial(self._advance, descent, seconds))
         if self._degree and not descent:
             size = top = Size(self._n, self._d, self._degree // 2)
