@@ -17,7 +17,7 @@ from sosproof.concentration.subjects import Statement
 from sosproof.kernel.statements.completeness import Completeness
 from sosproof.runtime.anytime import until
 from sosproof.runtime.result import Result
-from sosproof.runtime.text import as_fraction, decimal_text, point_json
+from sosproof.runtime.text import as_fraction, bracket, decimal_text, point_json
 
 if TYPE_CHECKING:
     from sosproof.sos.pseudo import PseudoDistribution
@@ -81,11 +81,12 @@ def _result(statement: Statement, checked: Checked, goal: int | None) -> CountRe
     elif status == "proved" and goal is None and finding.upper == 1 and finding.lower != 1:
         status = "undecided"
         lines.append("Undecided: only the trivial bound was reached.")
+    lower, upper = bracket(finding)
     return CountResult(
         status=status,
         report="\n".join([*lines, *describe_table(statement.table)]),
-        lower=None if finding.lower is None else as_fraction(finding.lower),
-        upper=None if finding.upper is None else as_fraction(finding.upper),
+        lower=lower,
+        upper=upper,
         certificate=checked.data,
         statement=statement,
         witness=witness and {name: as_fraction(value) for name, value in witness.items()},

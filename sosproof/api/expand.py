@@ -6,7 +6,7 @@ from sosproof.kernel.statements.anticoncentration import AntiConcentration
 from sosproof.kernel.statements.completeness import Completeness
 from sosproof.runtime.encoding import certificate_bytes
 from sosproof.runtime.result import CertificateLike, Result, certificate_data
-from sosproof.runtime.text import as_fraction
+from sosproof.runtime.text import bracket
 
 
 def expanded(verified: Verified, limit_factor: int = 1) -> Verified:
@@ -24,9 +24,7 @@ def expand(certificate: CertificateLike, *, limit_factor: int = 1) -> Result:
     """Check a path, bytes or a result, and give the certificate that uses only the general rules."""
     before = check(certificate_data(certificate, limit_factor), limit_factor)
     after = expanded(before, limit_factor)
-    lower, upper = (
-        None if end is None else as_fraction(end) for end in (after.finding.lower, after.finding.upper)
-    )
+    lower, upper = bracket(after.finding)
     report = (
         "It has no point-set rule to unfold, so it is unchanged."
         if after is before

@@ -16,7 +16,7 @@ from sosproof.kernel.statements.inequality import Problem
 from sosproof.prover.display import fresh_names, identities, solved_for
 from sosproof.runtime.encoding import Json, certificate_bytes, problem_json
 from sosproof.runtime.result import Result, certificate_data
-from sosproof.runtime.text import as_fraction, exact_text
+from sosproof.runtime.text import as_fraction, bracket, exact_text
 
 if TYPE_CHECKING:
     from sosproof.sos.pseudo import PseudoDistribution
@@ -133,7 +133,7 @@ def checked(
         finding = check(data).finding
     except InvalidCertificate as error:  # no fault of the user's, so it must not read as a verdict
         raise RuntimeError(f"the kernel refused the search's own proof: {error}") from None
-    lower, upper = (None if end is None else as_fraction(end) for end in (finding.lower, finding.upper))
+    lower, upper = bracket(finding)
     values = None if point is None else named(problem.variables, point)
     is_false = finding.status == "disproved"
     return ProofResult(

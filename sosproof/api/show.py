@@ -11,7 +11,7 @@ from sosproof.kernel.statements.inequality import Problem
 from sosproof.prover.display import Printer, indented
 from sosproof.prover.outline import outline
 from sosproof.runtime.result import CertificateLike, Result, certificate_data
-from sosproof.runtime.text import as_fraction
+from sosproof.runtime.text import bracket
 
 _MOST_LINES = 400
 
@@ -45,7 +45,7 @@ def show(certificate: CertificateLike, *, full: bool = False, limit_factor: int 
     """Check a certificate, and write out what it claims and why. Unless `full`, long parts are cut short."""
     data = certificate_data(certificate, limit_factor)
     finding = check(data, limit_factor).finding
-    lower, upper = (None if end is None else as_fraction(end) for end in (finding.lower, finding.upper))
+    lower, upper = bracket(finding)
     report = "\n".join([describe(finding), *_proof_lines(finding, full)])
     status = "ok" if finding.status == "undecided" else finding.status
     return Shown(status=status, report=report, lower=lower, upper=upper, certificate=data)

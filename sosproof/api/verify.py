@@ -21,7 +21,7 @@ from sosproof.kernel.errors import InputError, InvalidCertificate
 from sosproof.runtime.executor import open_executor
 from sosproof.runtime.files import PathLike, file_errors
 from sosproof.runtime.result import CertificateLike, Result, certificate_data
-from sosproof.runtime.text import as_fraction, printable
+from sosproof.runtime.text import bracket, printable
 
 _LARGE_BYTES = 2**20
 _BATCH = 64
@@ -52,7 +52,7 @@ def _examined(examination: Examination, certificate: CertificateLike, mapper: Ma
         certificate_data(certificate, examination.limit_factor), examination.limit_factor, mapper
     )
     finding, audit = verified.finding, measure(verified, examination.thorough)
-    lower, upper = (None if end is None else as_fraction(end) for end in (finding.lower, finding.upper))
+    lower, upper = bracket(finding)
     verdict = Verdict(status=finding.status, report="", lower=lower, upper=upper, audit=audit)
     heading = {
         "proved": "Proved: every step holds in exact arithmetic.",

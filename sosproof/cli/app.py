@@ -1,5 +1,7 @@
 """The `sosproof` command: it registers the commands and turns errors into exit statuses."""
 
+import atexit
+import gc
 import io
 import json
 import os
@@ -93,6 +95,8 @@ def _run(arguments: list[str]) -> NoReturn:
 
 
 def main(arguments: list[str] | None = None) -> NoReturn:
+    gc.set_threshold(200_000)  # imports and certificates make many objects and few cycles
+    atexit.register(gc.freeze)  # spares the interpreter's last collection
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")

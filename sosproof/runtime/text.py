@@ -10,6 +10,7 @@ from typing import Any
 from flint import fmpq
 
 from sosproof.kernel.polynomial import Poly
+from sosproof.kernel.statements.finding import Finding
 
 
 def printable(text: str) -> str:
@@ -28,6 +29,12 @@ def point_json(point: Mapping[str, Any] | None) -> dict[str, str] | None:
 
 def as_fraction(number: fmpq) -> Fraction:
     return Fraction(int(number.p), int(number.q))
+
+
+def bracket(finding: Finding) -> tuple[Fraction | None, Fraction | None]:
+    """A finding's lower and upper ends, as a result holds them."""
+    lower, upper = (None if end is None else as_fraction(end) for end in (finding.lower, finding.upper))
+    return lower, upper
 
 
 def decimal_text(number: Any, digits: int = 4, rounding: str = "ROUND_HALF_EVEN") -> str:
