@@ -58,7 +58,7 @@ def read_widths(delta: Any, tolerance: Any, target: Any, resuming: bool) -> list
     if (tolerance if target is None else delta) is not None:
         raise InputError("a tolerance goes with a target column, and delta without one")
     if given is None and not resuming:
-        raise InputError(f"give {name}, the half-width of the slab, such as 0.1")
+        raise InputError(f"give {name}, the half-width of the slab, as in --{name} 0.1")
     if given is None:
         return []
     widths = [given] if isinstance(given, str) or not hasattr(given, "__len__") else list(given)

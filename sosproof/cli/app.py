@@ -55,7 +55,9 @@ def _application(arguments: list[str]) -> typer.Typer:
     application.callback()(_root)
     for name in arguments[:1] if arguments and arguments[0] in COMMANDS else COMMANDS:
         module = import_module(f"sosproof.cli.{name}")
-        application.command(name, context_settings=getattr(module, "CONTEXT", None))(module.command)
+        summary = (module.command.__doc__ or "").partition("\n")[0]  # Click would cut it short
+        settings = getattr(module, "CONTEXT", None)
+        application.command(name, short_help=summary, context_settings=settings)(module.command)
     return application
 
 

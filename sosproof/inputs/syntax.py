@@ -24,10 +24,6 @@ class Place(NamedTuple):
     start: int = 0
     stop: int = 0
 
-    def excerpt(self) -> str:
-        text = " ".join(self.source.text[self.start : min(self.stop, self.start + 200)].split())
-        return printable(text if len(text) <= 80 else text[:77] + "...")
-
     def refuse(self, problem: str, error: type[InputError] = InputError) -> NoReturn:
         raise error(self.located(problem))
 
