@@ -4,7 +4,7 @@ import textwrap
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from math import lcm
+from math import gcd, lcm
 from typing import NamedTuple
 
 from flint import fmpq
@@ -26,6 +26,7 @@ from sosproof.runtime.squares import Weighted
 
 SUFFIXES = {">=": "ge", ">": "gt", "=": "eq", "!=": "ne", "<=": "le", "<": "lt"}
 _RUN = 8  # terms that are added in a row. A proof about a longer row grows with its square
+_LONG_BITS = 64
 
 
 class Known(NamedTuple):
@@ -184,12 +185,19 @@ class Scope:
         return folded(terms or [Signed("0", "zero_zero")], "+", "plus_zero")
 
     def _squares(self, squares: Weighted) -> Signed:
-        terms = [
-            Signed(
-                f"{weight} * {written(root).at(ATOM).text}^2", f"(square_term {self.script.dialect.numeral})"
-            )
-            for weight, root in squares
-        ]
+        """The weights are integers. Coq is slow on long numerals, so neighbours share their factors."""
+        numeral, weights = self.script.dialect.numeral, [int(weight.p) for weight, _ in squares]
+        common, middle = gcd(*weights), len(squares) // 2
+        if middle and common.bit_length() > _LONG_BITS:
+            rest = self._squares([(weight / common, root) for weight, root in squares])
+            return folded([Signed(str(fmpq(common)), f"(pos_nonneg {numeral})"), rest], "*", "times_nonneg")
+        if middle > 1 and max(weights).bit_length() > 2 * _LONG_BITS:
+            terms = [self._squares(squares[:middle]), self._squares(squares[middle:])]
+        else:
+            terms = [
+                Signed(f"{weight} * {written(root).at(ATOM).text}^2", f"(square_term {numeral})")
+                for weight, root in squares
+            ]
         text, proof = folded(terms, "+", "plus_nonneg")
         return Signed(f"({text})", proof)
 
@@ -213,7 +221,10 @@ class Scope:
         positive = folded([self._number(weight * scale), *map(_positive, strict)], "*", "times_pos")
         terms = [
             folded(
-                [self._squares([(w * scale, q) for w, q in part]), *map(_nonnegative, facts)],
+                [
+                    self._squares([(w * scale, q) for w, q in sorted(part, key=lambda term: term[0].q)]),
+                    *map(_nonnegative, facts),
+                ],
                 "*",
                 "times_nonneg",
             )
