@@ -86,7 +86,7 @@ def corpus_rows(path, python, save):
         problem |= {"right": is_right(problem, result), "status": result.status, "seconds": seconds}
         if not problem["right"] or seconds > QUICK:
             print(f"{problem['name']}: {result.status} after {seconds:.1f} s", file=sys.stderr)
-        if save and result.status == "proved":
+        if save and result.certificate:
             result.save(save / f"{problem['name']}.cert.json")
     reports = [p for p in problems if p["family"] == "reports"]
     optima = [p for p in problems if p["kind"] == "minimize"]

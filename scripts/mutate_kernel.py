@@ -6,6 +6,7 @@ mutate_kernel.py [WORD] tries the mutants whose description has the word. It wor
 import ast
 import copy
 import os
+import re
 import shutil
 import signal
 import sys
@@ -21,6 +22,8 @@ ROOT = Path(__file__).resolve().parent.parent
 MOMENT_MODULES = {"law", "mass", "moment_ratio", "moment_rules", "projections"}
 LOOSER = {ast.Lt: [ast.LtE], ast.Gt: [ast.GtE], ast.Eq: [ast.LtE, ast.GtE], ast.NotEq: [ast.LtE, ast.GtE]}
 SIGN_READERS = {"positive": "nonnegative", "nonnegative": "rational"}
+# Loosenings that admit nothing new: no set outgrows its list, no parity is negative, and so on.
+EQUIVALENT = re.compile(r"len\(set\(\w+\)\) >=|% 2 <= 0|\.q <= 1|len\(\{.*\}\) <= 1, 'the columns")
 
 
 def weakened(condition: ast.expr) -> Iterator[ast.expr]:
@@ -85,7 +88,7 @@ def main() -> int:
         for path in sorted((folder / "sosproof" / "kernel").rglob("*.py")):
             original = path.read_bytes()
             for description, source in list(mutants(path)):
-                if word in description:
+                if word in description and not EQUIVALENT.search(description):
                     path.write_text(source, "utf-8")
                     for cached in path.parent.glob(f"__pycache__/{path.stem}.*"):
                         cached.unlink()

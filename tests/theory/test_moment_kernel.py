@@ -106,6 +106,7 @@ def test_the_unedited_files_are_proved(name):
         ("cube", {SOURCE + "dimension": 4}, "do not cancel"),
         ("product", {SOURCE + "moments": [["1", "0", "2"]] * 3}, "1 or 2 lists"),
         ("product", {SOURCE + "moments": [["0", "0", "2"]]}, "variance is not positive"),
+        ("product", {SOURCE + "moments": [["1", "0", "2"], ["0", "0", "2"]]}, "variance is not positive"),
         ("product", {SOURCE + "moments": [[]]}, "variance is not positive"),
         ("product", {SOURCE + "moments": [["1", "0"]]}, "up to order 4"),
         ("product", {"statement.forms": "quadratic"}, "up to order 8"),
