@@ -197,6 +197,8 @@ def main():
     parser.add_argument("--save", type=Path, help="a folder for the corpus's certificates")
     parser.add_argument("--only", choices=["corpus", "ladder", "commands"])
     options = parser.parse_args()
+    if options.save:
+        options.save.mkdir(parents=True, exist_ok=True)
     if options.corpus and options.only in (None, "corpus"):
         rows = corpus_rows(options.corpus, options.peer, options.save)
         tools.print_table(["Measure", "sosproof", "triples", "Target"], rows)
