@@ -100,25 +100,26 @@ class Ladder:
             usable = len(case.inequalities)
             products = sum(comb(usable, k) for k in range(min(first.factors, degree) + 1))
             pairs = side**2 * (1 + usable / 8) if first.sparsity == "terms" else 0
-            yield 3e-4 + 2e-6 * pairs + min(products, 6_000) * (4e-5 + 1e-6 * side)
-            if proof := (yield from self._attempt(replace(first, degree=degree))):
+            yield 3e-4 + 2e-6 * pairs + min(products, 6_000) * (4e-5 + 1e-6 * side) + 2e-5 * side
+            rung, multiplier = replace(first, degree=degree), None
+            if case.target and rung.multiplier == "one":
+                multiplier = conclusion.unit_multiplier(case)
+            elif case.target and rung.multiplier == "fixed":
+                multiplier = self._structure.fixed_multiplier(degree - case.target.degree)
+                if multiplier is None:
+                    continue
+            relaxation = Relaxation(self._structure, rung, multiplier and value_of(multiplier))
+            if relaxation.cost() > _MOST_SECONDS:
+                break  # higher rungs cost more, even to lay out
+            if proof := (yield from self._attempt(relaxation, multiplier)):
                 return proof
             if first.sparsity in ("terms", "degrees") and degree > first.degree:
                 break
         return None
 
-    def _attempt(self, rung: Rung) -> Search[Proof]:
-        case, structure, target = self._case, self._structure, self._case.target
-        multiplier: list[Term] | None = None
-        if target and rung.multiplier == "one":
-            multiplier = conclusion.unit_multiplier(case)
-        elif target and rung.multiplier == "fixed":
-            multiplier = structure.fixed_multiplier(rung.degree - target.degree)
-            if multiplier is None:
-                return None
-        relaxation = Relaxation(structure, rung, multiplier and value_of(multiplier))
-        signature, cost = (relaxation.signature(), rung.multiplier), relaxation.cost()
-        if signature in self._seen or cost > _MOST_SECONDS:
+    def _attempt(self, relaxation: Relaxation, multiplier: list[Term] | None) -> Search[Proof]:
+        rung, cost = relaxation.rung, relaxation.cost()
+        if (signature := (relaxation.signature(), rung.multiplier)) in self._seen:
             return None
         self._seen.add(signature)
         while True:

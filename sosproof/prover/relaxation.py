@@ -28,6 +28,7 @@ from sosproof.sos.solvers import estimated_seconds
 Facts = tuple[Known, ...]
 _MOST_PRODUCTS = 3_000
 _MOST_COUNTED = 200_000
+_MOST_COUNTED_SIDE = 400  # a wider block is out of reach whatever its rows
 _MOST_STRICT_TERMS = 12
 _SYMMETRY_WORTH = 0.03  # seconds
 
@@ -269,7 +270,7 @@ class Relaxation:
                 return len(np.unique(np.concatenate(keys))) * (
                     len(self.blocks) / done if len(self._scopes) > 1 else 1
                 )
-            own = exponent_array(basis, len(weights)) @ weights
+            own = exponent_array(basis[:_MOST_COUNTED_SIDE], len(weights)) @ weights
             shift = sum(int(self._structure.tops[known] @ weights) for known in facts)
             keys.append(np.unique(own[:, None] + own) + shift)
         return len(np.unique(np.concatenate(keys)))

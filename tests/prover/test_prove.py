@@ -54,6 +54,10 @@ TRUE = {
     "a chain": ("0 <= x*(1 - x) <= 1/4", ["0 <= x <= 1"]),
     "no variables": ("1/3 > 0.333", []),
     "sparsity": (" + ".join(f"x{j}^4 - 2*x{j}^2*x{j + 1} + x{j + 1}^2" for j in range(20)) + " >= 0", []),
+    "sparsity beside dense programs that are out of reach": (
+        " + ".join(f"x{j}^4 + x{j + 1}^4 + 3*x{j}*x{j + 1} + x{j} + 3" for j in range(20)) + " >= 0",
+        [],
+    ),
 }
 FALSE = {
     "at a simple point": (f"{MOTZKIN} >= 1e-15*x^6", []),
