@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from fractions import Fraction
+from math import comb
 
 import numpy as np
 from flint import fmpq, fmpq_mat
@@ -17,6 +18,7 @@ from sosproof.theory.direct import DirectSearch
 LONGEST_WITNESS = 100_000
 _STARTS = 48
 _CACHED_ROWS = 1_000
+_ROWS_PER_TERM = 20  # past this, a step is cheaper on the table's moments than on its rows
 
 
 def flat_supports(dimension: int, dense: fmpq | None) -> list[int]:
@@ -77,7 +79,7 @@ def heaviest_direction(search: DirectSearch, order: int, rng: np.random.Generato
     starts = [rng.normal(size=(search.rank, _STARTS)), np.eye(search.rank)[:, :_STARTS]]
     if rows is not None:
         starts.append(rows[np.argsort(-np.sum(rows**2, axis=1))[:_STARTS]].T)
-
+    if rows is not None and len(rows) < _ROWS_PER_TERM * comb(search.rank + order - 1, order):
         covariance, chunks = rows.T @ rows / len(rows), np.array_split(rows, len(rows) // _CACHED_ROWS + 1)
 
         def gradient(u: Floats) -> Floats:
@@ -93,15 +95,17 @@ def heaviest_direction(search: DirectSearch, order: int, rng: np.random.Generato
         def variance(u: Floats) -> Floats:
             return np.asarray(np.sum(u * (covariance @ u), axis=0))
     else:
-        forms = search.forms({2, order})
+        forms = {
+            power: (np.array(form.monoms(), dtype=float)[:, : search.rank], np.array(form.coeffs(), float))
+            for power, form in search.forms({2, order}).items()
+            if power in (2, order)
+        }
 
         def slope(power: int, u: Floats) -> Floats:
-            exponents = np.array(forms[power].monoms(), dtype=float)[:, : search.rank]
+            exponents, coefficients = forms[power]
             u = np.where(np.abs(u) < 1e-30, 1e-30, u)
             terms = np.exp(exponents @ np.log(np.abs(u))) * (1 - 2 * (exponents @ (u < 0) % 2))
-            return np.asarray(
-                (exponents.T * np.array(forms[power].coeffs(), dtype=float)) @ terms / (power * u)
-            )
+            return np.asarray((exponents.T * coefficients) @ terms / (power * u))
 
         def gradient(u: Floats) -> Floats:
             return slope(order, u)
