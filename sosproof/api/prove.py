@@ -22,6 +22,7 @@ from sosproof.runtime.files import PathLike
 from sosproof.sos.solvers import check_solver
 
 Solution = PathLike | Mapping[str, Any]
+Loaded = tuple[Mapping[str, Any], str]  # a solution's entries, and what messages call it
 
 
 @cache
@@ -29,8 +30,14 @@ def _threads() -> Any:
     return ThreadpoolController()
 
 
+def _loaded(solution: Solution) -> Loaded:
+    if isinstance(solution, Mapping):
+        return {key: plain(value) for key, value in solution.items()}, "the solution"
+    return load_solution(solution), str(solution)
+
+
 def _results(
-    request: Request, effort: Effort, jobs: int | None, solution: Solution | None, resolve: bool
+    request: Request, effort: Effort, jobs: int | None, solution: Loaded | None, resolve: bool
 ) -> Iterator[ProofResult]:
     task, symbols = request.task()
     attempt = Attempt(task, effort)
@@ -38,9 +45,7 @@ def _results(
     def found() -> Iterator[ProofResult]:
         result = None
         if solution is not None:
-            is_file = not isinstance(solution, Mapping)
-            entries = solution if isinstance(solution, Mapping) else load_solution(solution)
-            for result in attempt.rounded(entries, str(solution) if is_file else "the solution"):
+            for result in attempt.rounded(*solution):
                 yield result
         if result is None:
             yield from attempt.results()
@@ -72,15 +77,16 @@ def _search(
     if resolve and solution is None:
         raise InputError("resolve goes with a numerical solution to round (--from)")
     check_solver(solver)
-    if isinstance(solution, Mapping):
-        solution = {key: plain(value) for key, value in solution.items()}
     _threads()
     request = Request([*(("variables", str(name)) for name in several(variables)), *statements])
     result = ProofResult(
         status="undecided", report="Undecided.\nThe time ran out while the problem was being read."
     )
+    search = partial(
+        _results, request, effort, jobs, None if solution is None else _loaded(solution), resolve
+    )
     try:
-        for result in until(effort.deadline, partial(_results, request, effort, jobs, solution, resolve)):  # noqa: B007
+        for result in until(effort.deadline, search, brief=True):  # noqa: B007
             pass
     except KeyboardInterrupt:
         result.interrupted = True

@@ -24,20 +24,35 @@ def several(items: Any) -> list[Any]:
 
 
 @dataclass(frozen=True)
-class Request:
-    """Each of `statements` is a keyword of problem files and a text, a SymPy object or a file."""
+class _File:
+    name: str
+    text: str
 
-    statements: Sequence[tuple[str, Any]]
+
+def _opened(keyword: str, item: Any) -> Any:
+    if keyword == "prove" and (
+        isinstance(item, os.PathLike) or (isinstance(item, str) and is_file_name(item))
+    ):
+        return _File(str(item), problem_text(item))
+    return item
+
+
+class Request:
+    """Each of `statements` is a keyword of problem files and a text, a SymPy object or a file.
+
+    Files are read at once, and parsed by `task`.
+    """
+
+    def __init__(self, statements: Sequence[tuple[str, Any]]) -> None:
+        self._statements = [(keyword, _opened(keyword, item)) for keyword, item in statements]
 
     def task(self) -> tuple[Task, dict[str, Any]]:
         """The task, and the SymPy symbols in it by name."""
         draft, label, reader = Draft(), "the problem", None
-        for keyword, item in self.statements:
+        for keyword, item in self._statements:
             own = {"prove": "the goal", "given": "a given"}.get(keyword, f"the {keyword} argument")
-            if keyword == "prove" and (
-                isinstance(item, os.PathLike) or (isinstance(item, str) and is_file_name(item))
-            ):
-                draft.read_file(problem_text(item), label := str(item))
+            if isinstance(item, _File):
+                draft.read_file(item.text, label := item.name)
             elif isinstance(item, str) and keyword == "prove" and is_problem_text(item):
                 draft.read_file(item, label)
             elif isinstance(item, str):

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from fractions import Fraction
 from functools import cached_property
 from itertools import islice, product
+from operator import getitem
 
 import numpy as np
 from flint import fmpq, fmpq_mat
@@ -77,7 +78,9 @@ class Terrain:
         size, landscape = len(choices), self._landscape
         most = int(max(min(_GRID_POINTS, _GRID_WORK / (landscape.terms + size)), 20))
         width = min(int(most ** (1 / size) + 1e-9), 13)
-        ranks = np.array(list(product(*(range(min(width, len(values))) for values in choices))))
+        ranks = np.zeros((1, size), int)
+        if width > 1:
+            ranks = np.indices([min(width, len(values)) for values in choices]).reshape(size, -1).T
         even = np.repeat(np.arange(13), size).reshape(13, size)
         chance = self._random.integers(0, 3, (most * (width < 3), size))
         ranks = np.vstack([ranks[np.argsort(ranks.max(axis=1), kind="stable")], even, chance])
@@ -98,7 +101,7 @@ class Terrain:
         picked = np.concatenate([inside[:30], order[:150]])
         distinct = {tuple(ranks[k].tolist()): k for k in picked.tolist()}
         return [
-            (objective[k], error[k], self.point([c[r] for c, r in zip(choices, rank, strict=True)]))
+            (objective[k], error[k], self.point(list(map(getitem, choices, rank))))
             for rank, k in distinct.items()
         ]
 

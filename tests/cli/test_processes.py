@@ -1,6 +1,7 @@
 """Signals, full disks, pipes, start methods and clusters: what only a real process shows."""
 
 import json
+import multiprocessing
 import os
 import resource
 import signal
@@ -8,6 +9,7 @@ import socket
 import subprocess
 import sys
 import time
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
 import numpy as np
@@ -182,3 +184,33 @@ def test_a_worker_that_lies_proves_nothing(monkeypatch):
     monkeypatch.setattr(ClusterExecutor, "map", lying)
     result = sosproof.certify(points(30, 2), 0.1, method="split", scheduler="liars")
     assert (result.status, result.upper) == ("undecided", 1) and "failed its check" in result.report
+
+
+def waiting_provers():
+    return {child.pid for child in multiprocessing.active_children() if child.daemon}
+
+
+def test_proofs_share_a_process_and_outlive_its_death(tmp_path, monkeypatch):
+    assert sosproof.prove("x^2 >= 0")
+    for folder, text, status in (("a", "x^2 + 1 >= x", "proved"), ("b", "x^2 >= x", "disproved")):
+        (tmp_path / folder).mkdir()
+        monkeypatch.chdir(tmp_path / folder)
+        (tmp_path / folder / "p.sos").write_text(f"prove {text}\n")
+        assert sosproof.prove("p.sos").status == status
+    assert len(waiting_provers()) <= 1
+    for pid in waiting_provers():
+        os.kill(pid, signal.SIGKILL)
+    assert sosproof.prove("y^2 >= 2*y").counterexample.keys() == {"y"}
+    wait_for(lambda: not waiting_provers())
+
+
+def test_a_search_that_was_cut_off_does_not_answer_the_next():
+    assert sosproof.prove("x^2 >= 0")
+    assert sosproof.prove("x^4 + 1 >= x", time_limit=1e-6).status == "undecided"
+    assert sosproof.prove("x^4 >= x").status == "disproved"
+
+
+def test_threads_get_their_own_answers():
+    with ThreadPoolExecutor(3) as pool:
+        results = list(pool.map(sosproof.prove, [f"x^2 + {k} >= 6*x" for k in range(18)]))
+    assert [result.status for result in results] == ["disproved"] * 9 + ["proved"] * 9
