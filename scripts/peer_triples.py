@@ -18,6 +18,12 @@ def expression(quotient, symbols):
     return polynomial(quotient["numerator"]) / sympy.Mul(*map(polynomial, quotient["divisors"]))
 
 
+def warm_up():
+    a, b, c = sympy.symbols("a b c")
+    for method in ("LinearSOS", "SDPSOS"):
+        sum_of_squares(a**4 + b**4 + c**4 - a * b * c * (a + b + c), methods=[method])
+
+
 def solve(job, limit, pipe):
     """Strict relations are passed as weak ones and != is dropped, as triples knows no others."""
     os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
@@ -25,6 +31,7 @@ def solve(job, limit, pipe):
     symbols = sympy.symbols(f"x:{job['variables']}")
     given = [(each["relation"], expression(each, symbols)) for each in job["given"]]
     goal = expression(job["goal"], symbols) if job["goal"] else sympy.Integer(-1)
+    warm_up()  # a forked process is slow until it has copied the pages that it writes to
     pipe.send("started")
     started = time.perf_counter()
     if job["method"] == "SOSPoly":
@@ -59,7 +66,5 @@ def attempt(job, limit):
 
 
 if __name__ == "__main__":
-    a, b, c = sympy.symbols("a b c")
-    for method in ("LinearSOS", "SDPSOS"):  # so that no timing includes the imports
-        sum_of_squares(a**4 + b**4 + c**4 - a * b * c * (a + b + c), methods=[method])
+    warm_up()  # so that no timing includes the imports
     print(json.dumps([attempt(job, float(sys.argv[1])) for job in json.load(sys.stdin)]))
