@@ -2,7 +2,7 @@
 
 from collections.abc import Generator, Iterator, Mapping
 from dataclasses import replace
-from typing import Any, TypeVar
+from typing import Any
 
 from sosproof.api.outcomes import ProofResult, checked, named
 from sosproof.claims import inequalities
@@ -36,7 +36,6 @@ from sosproof.runtime.encoding import Json
 from sosproof.runtime.text import decimal_text, listed, printable
 from sosproof.sos.program import Moments
 
-T = TypeVar("T")
 _BEFORE_MOMENTS = 0.5  # estimated seconds
 
 
@@ -76,7 +75,9 @@ class Attempt:
             ]
         return [*lines, f"Try next: {'; '.join(steps)}."]
 
-    def _watched(self, search: Search[T], case: Case | None = None) -> Generator[ProofResult, None, T | None]:
+    def _watched[T](
+        self, search: Search[T], case: Case | None = None
+    ) -> Generator[ProofResult, None, T | None]:
         """Run a search, with a fresh account of what it has tried before each long step."""
         told, spent, pending = None, 0.0, case
         try:

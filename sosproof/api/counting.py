@@ -38,7 +38,7 @@ class CountResult(Result):
         return self.review.obstacle if self.review else None
 
     @property
-    def pseudo_distribution(self) -> "PseudoDistribution | None":
+    def pseudo_distribution(self) -> PseudoDistribution | None:
         """What blocked a semidefinite program short of epsilon. It is over unit vectors u."""
         from sosproof.sos.pseudo import PseudoDistribution
 

@@ -46,7 +46,7 @@ class ProofResult(Result):
     _symbols: dict[str, Any] = field(default_factory=dict)
 
     @property
-    def pseudo_distribution(self) -> "PseudoDistribution | None":
+    def pseudo_distribution(self) -> PseudoDistribution | None:
         """For an undecided goal: pseudo-moments that meet the hypotheses and break it, if some were found."""
         from sosproof.sos.pseudo import PseudoDistribution
 

@@ -41,7 +41,7 @@ class RegressResult(Result):
     target: str
     x: Array
     y: Array
-    completeness: "CountResult | None" = None
+    completeness: CountResult | None = None
 
     def to_json(self) -> dict[str, Any]:
         models = [vars(model) | {"coefficients": model.coefficients.tolist()} for model in self.models]

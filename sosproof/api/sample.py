@@ -28,7 +28,7 @@ def source_law(name: str, dimension: int, matrix: PathLike | None, offset: str |
     if matrix is None:
         return named if shift is None else named.affine(np.eye(len(shift), dtype=int).tolist(), shift)
     table = load_table(matrix)
-    rows = [list(map(Fraction, row, table.denominators)) for row in table.numerators.tolist()]
+    rows = [list(map(Fraction, row, table.denominators, strict=True)) for row in table.numerators.tolist()]
     return named.affine(rows, shift)
 
 

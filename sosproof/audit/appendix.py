@@ -74,7 +74,7 @@ def _of_majorant(record: Majorant, exactly: bool) -> Appendix:
     try:
         with np.errstate(over="raise", invalid="raise"):
             norms, i = majorant_norms(record, record.proof, exactly)
-    except (ArithmeticError, ValueError):  # past the range of doubles
+    except ArithmeticError, ValueError:  # past the range of doubles
         norms, i = majorant_norms(record, record.proof, exactly := True)
     group = record.groups[record.membership[i]]
     zeta = linear_form(points.point(i), ring(setting.d).gens()) / group.unit

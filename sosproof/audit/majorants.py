@@ -126,7 +126,7 @@ def majorant_norms(record: Majorant, main: Identity, exactly: bool) -> tuple[dic
             most = [_rational(value, common) for value in values.max(axis=1).tolist()]
             fullest = int(rows[first + values[1].argmax()]) if most[1] > tops[1] else fullest
             sums = [a + _rational(b, common) for a, b in zip(sums, values.sum(axis=1).tolist(), strict=True)]
-            tops = list(map(max, tops, most))
+            tops = list(map(max, tops, most, strict=True))
     used = [figures[g].degrees for g in np.flatnonzero(np.bincount(record.membership))]
     degrees = [max(0, *column) for column in zip(*used, strict=True)]
     free, r = sums_of(main)[()], sphere_multiplier(record.sums, record.bound)

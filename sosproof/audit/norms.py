@@ -25,7 +25,7 @@ class Norm:
 
 def squared_norm(polynomial: Poly) -> fmpq:
     coefficients = polynomial.coeffs()
-    return sum(map(mul, coefficients, coefficients), fmpq(0))
+    return sum(map(mul, coefficients, coefficients, strict=True), fmpq(0))
 
 
 def trace(squares: Squares) -> fmpq:
@@ -38,7 +38,7 @@ def trace(squares: Squares) -> fmpq:
     scales = [scale * scale for element in squares.basis for scale in element.values()]
     return sum(
         (
-            weight * scale * sum(map(mul, column, column))
+            weight * scale * sum(map(mul, column, column, strict=True))
             for weight, rows in by_weight.items()
             for scale, column in zip(scales, zip(*rows, strict=True), strict=True)
         ),

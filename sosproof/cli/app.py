@@ -84,7 +84,7 @@ def _run(arguments: list[str]) -> NoReturn:
         _fail("error", str(error), 2, arguments)
     except MemoryError:
         _fail("error", "out of memory", 2, arguments)
-    except (KeyboardInterrupt, typer.Abort):
+    except KeyboardInterrupt, typer.Abort:
         _fail("undecided", "interrupted", 130, arguments)
     except Exception as error:
         if hasattr(error, "format_message"):  # a usage error

@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from sosproof.api.cluster import ClusterResult
 
 
-def _draw(result: "ClusterResult", path: Path) -> None:
+def _draw(result: ClusterResult, path: Path) -> None:
     import numpy as np
 
     from sosproof.cli.plots import figure

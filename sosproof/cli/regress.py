@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 _PANELS = 6
 
 
-def _draw(result: "RegressResult", path: Path) -> None:
+def _draw(result: RegressResult, path: Path) -> None:
     from sosproof.cli.plots import figure
     from sosproof.runtime.text import printable
 

@@ -1,7 +1,6 @@
 """The two statements that are proved by counting, as the planner sees them."""
 
 from collections.abc import Sequence
-from typing import TypeAlias
 
 from flint import fmpq
 
@@ -12,7 +11,7 @@ from sosproof.kernel.statements.anticoncentration import AntiConcentration, Fit
 from sosproof.kernel.statements.completeness import Completeness
 from sosproof.runtime.encoding import Json, slab_json, table_json
 
-Statement: TypeAlias = AntiConcentration | Completeness
+type Statement = AntiConcentration | Completeness
 
 
 class Subject:

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from flint import fmpq, fmpq_mat, fmpz_mat
@@ -12,7 +12,7 @@ from sosproof.kernel.limits import Budget
 from sosproof.kernel.points import PointSet
 from sosproof.kernel.statements.table import Table
 
-Floats: TypeAlias = NDArray[Any]
+type Floats = NDArray[Any]
 
 _PRECISION = 2**50
 _BLUR = 1e-11  # so that doubles see the points that lie on a hyperplane exactly

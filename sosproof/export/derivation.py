@@ -100,7 +100,7 @@ class Script:
             self._declared[key] = self.declare(self.fresh(stem), binders, statement, proof)
         return self._declared[key]
 
-    def step(self, step: "Step", arguments: Sequence[str]) -> str:
+    def step(self, step: Step, arguments: Sequence[str]) -> str:
         """The proof of a step at `arguments`. One that recurs in other variables is declared once."""
         dialect = self.dialect
         facts = "".join(

@@ -29,41 +29,41 @@ class Formula:
     level: int = ATOM
     poles: Counter[int] = field(default_factory=Counter)
 
-    def at(self, level: int) -> "Formula":
+    def at(self, level: int) -> Formula:
         """In brackets, if it binds more loosely than `level`."""
         if self.level >= level:
             return self
         return Formula(f"({self.text})", f"({self.latex})", self.value, ATOM, self.poles)
 
-    def __neg__(self) -> "Formula":
+    def __neg__(self) -> Formula:
         inner = self.at(PRODUCT)
         return Formula(f"-{inner.text}", f"-{inner.latex}", -self.value, SUM, self.poles)
 
-    def __add__(self, other: "Formula") -> "Formula":
+    def __add__(self, other: Formula) -> Formula:
         return added([(1, self), (1, other)])
 
-    def __sub__(self, other: "Formula") -> "Formula":
+    def __sub__(self, other: Formula) -> Formula:
         return added([(1, self), (-1, other)])
 
-    def __mul__(self, other: "Formula") -> "Formula":
+    def __mul__(self, other: Formula) -> Formula:
         left, right = self.at(PRODUCT), other.at(POWER)
         dot = r" \cdot " if right.latex[0].isdigit() or right.latex.startswith(r"\frac") else " "
         value, poles = self.value * other.value, self.poles + other.poles
         return Formula(f"{left.text} * {right.text}", left.latex + dot + right.latex, value, PRODUCT, poles)
 
-    def __pow__(self, exponent: int) -> "Formula":
+    def __pow__(self, exponent: int) -> Formula:
         base, poles = self.at(ATOM), Counter({k: times * exponent for k, times in self.poles.items()})
         text, latex = f"{base.text}^{exponent}", f"{base.latex}^{{{exponent}}}"
         return Formula(text, latex, self.value**exponent, POWER, poles)
 
-    def over(self, divisor: "Formula") -> tuple[str, str]:
+    def over(self, divisor: Formula) -> tuple[str, str]:
         """The text and the LaTeX of the quotient."""
         text = f"{self.at(PRODUCT).text} / {divisor.at(POWER).text}"
         if len(text) > 120:  # a \frac cannot be broken across lines
             return text, f"{self.at(ATOM).latex} / {divisor.at(ATOM).latex}"
         return text, rf"\frac{{{self.latex}}}{{{divisor.latex}}}"
 
-    def __truediv__(self, constant: "Formula") -> "Formula":
+    def __truediv__(self, constant: Formula) -> Formula:
         return Formula(*self.over(constant), self.value / constant.value, PRODUCT, self.poles)
 
 

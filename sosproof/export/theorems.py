@@ -188,7 +188,10 @@ def _slab(
         rows = [written(linear_form(points.point(i), values)) for i in range(table.size)]
         return [*rows, number(0, context), (number(slab.tolerance, context) * v[-1]) ** 2]
     values, size = [x.value for x in v[: len(table.names)]], number(table.size, context)
-    rows = [written(linear_form(map(fmpq, row, table.denominators), values)) for row in table.numerators]
+    rows = [
+        written(linear_form(map(fmpq, row, table.denominators, strict=True), values))
+        for row in table.numerators
+    ]
     if isinstance(slab.center, str):
         middle = number(0, context) if slab.center == "origin" else added([(1, x) for x in z]) / size
     else:

@@ -5,14 +5,14 @@ import re
 from decimal import Decimal
 from fractions import Fraction
 from numbers import Rational
-from typing import Any, TypeAlias
+from typing import Any
 
 from flint import fmpq, fmpz
 
 from sosproof.kernel.document import quoted
 from sosproof.kernel.errors import InputError
 
-Number: TypeAlias = str | int | float | Fraction | Decimal
+type Number = str | int | float | Fraction | Decimal
 
 _NUMBER = re.compile(r"[-+]?([0-9]+/0*[1-9][0-9]*|([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+]?0*[0-9]{1,3})?)")
 _LONGEST = 1_000

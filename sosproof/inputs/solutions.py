@@ -118,7 +118,7 @@ class _Reader:
             if np.iscomplexobj(value):
                 raise TypeError
             array = np.array(value, dtype=float)
-        except (TypeError, ValueError, OverflowError):
+        except TypeError, ValueError, OverflowError:
             self.refuse(key, "must be an array of real numbers, with rows of one length")
         for place in np.argwhere(~(np.abs(np.atleast_1d(array)) < _LARGEST))[:1]:
             entry = np.atleast_1d(array)[tuple(place)]

@@ -1,7 +1,7 @@
 """The trees that problem files and SymPy objects are read into. A tree is data: nothing in it is run."""
 
 from dataclasses import dataclass
-from typing import NamedTuple, NoReturn, TypeAlias
+from typing import NamedTuple, NoReturn
 
 from flint import fmpq
 
@@ -57,28 +57,28 @@ class Terms(NamedTuple):
 
 
 class Sum(NamedTuple):
-    parts: list[tuple[int, "Expression"]]  # each with its sign
+    parts: list[tuple[int, Expression]]  # each with its sign
     place: Place
 
 
 class Product(NamedTuple):
-    parts: list[tuple[int, "Expression"]]  # each with 1, or −1 for a divisor
+    parts: list[tuple[int, Expression]]  # each with 1, or −1 for a divisor
     place: Place
 
 
 class Power(NamedTuple):
-    base: "Expression"
-    exponent: "Expression"
+    base: Expression
+    exponent: Expression
     place: Place
 
 
 class Call(NamedTuple):
     name: str
-    arguments: list["Expression"]
+    arguments: list[Expression]
     place: Place
 
 
-Expression: TypeAlias = Number | Name | Terms | Sum | Product | Power | Call
+type Expression = Number | Name | Terms | Sum | Product | Power | Call
 
 
 class Comparison(NamedTuple):

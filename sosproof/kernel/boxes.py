@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from math import isqrt
-from typing import TypeAlias
 
 import numpy as np
 
@@ -22,7 +21,7 @@ class Box:
     half: tuple[int, ...]
 
     @staticmethod
-    def face(axis: int, dimension: int) -> "Box":
+    def face(axis: int, dimension: int) -> Box:
         on_axis = [int(j == axis) for j in range(dimension)]
         return Box(axis, 0, tuple(on_axis), tuple(1 - entry for entry in on_axis))
 
@@ -31,7 +30,7 @@ class Box:
         turn = self.level % (len(self.centre) - 1)
         return 2 if turn == 0 else 1, turn + (turn >= self.axis)
 
-    def halves(self) -> list["Box"]:
+    def halves(self) -> list[Box]:
         factor, cut = self.next_cut()
         half = tuple(1 if j == cut else factor * h for j, h in enumerate(self.half))
         centres = [
@@ -77,7 +76,7 @@ class Batch:
     longest: int  # at least Σ|x[j]| for each point, and at least √Σ widths
 
     @staticmethod
-    def of(points: Integers, widths: Sequence[int], box: Box) -> "Batch":
+    def of(points: Integers, widths: Sequence[int], box: Box) -> Batch:
         coordinates = narrowed(points, points.shape[1] * magnitude(points))
         longest = max(magnitude(abs(coordinates).sum(axis=1)), isqrt(sum(widths)) + 1)
         reach = longest * box.centre[box.axis]
@@ -107,10 +106,10 @@ class Batch:
         per_word = np.bitwise_count(live.view(np.uint64))
         return np.asarray(self.certain + np.einsum("ij->i", per_word, dtype=np.int64))
 
-    def select(self, boxes: Integers) -> "Batch":
+    def select(self, boxes: Integers) -> Batch:
         return replace(self, centres=self.centres[:, boxes], projections=self.projections[boxes])
 
-    def without_settled_points(self, live: Integers) -> "Batch":
+    def without_settled_points(self, live: Integers) -> Batch:
         points = self.projections.shape[1]
         somewhere = np.bitwise_or.reduce(live.view(np.uint64), axis=0).view(bool)[:points]
         least = isqrt(int(self._squared_widths(-1).min()))
@@ -128,7 +127,7 @@ class Batch:
             certain=self.certain + int(np.count_nonzero(everywhere)),
         )
 
-    def halved(self) -> "Batch":
+    def halved(self) -> Batch:
         """Both halves of every box, the lower one first."""
         factor, cut = self.shape.next_cut()
         shape = self.shape.halves()[0]
@@ -148,7 +147,7 @@ class Batch:
         return Batch(shape, self.widths, centres, columns, projections, spread, self.certain, self.longest)
 
 
-Decide: TypeAlias = Callable[[Batch, Integers], Integers]
+type Decide = Callable[[Batch, Integers], Integers]
 
 
 def walk(root: Batch, decide: Decide) -> int:

@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from math import isqrt
-from typing import TypeAlias
 
 import numpy as np
 from flint import fmpq, fmpq_mat
@@ -29,7 +28,7 @@ class Partition:
     points: PointSet
     count: int
     labels: Integers
-    parts: list["Counting"]
+    parts: list[Counting]
 
 
 @dataclass(frozen=True)
@@ -47,7 +46,7 @@ class Rebase:
     matrix: fmpq_mat
     slack: fmpq
     margin: Refutation
-    proof: "Counting"
+    proof: Counting
 
 
 @dataclass(frozen=True)
@@ -57,10 +56,10 @@ class Cells:
     points: PointSet
     count: int
     trees: list[Tree]
-    rules: list[tuple[Box, "Counting"]]
+    rules: list[tuple[Box, Counting]]
 
 
-Counting: TypeAlias = Trivial | Partition | Program | Rebase | Majorant | Cells
+type Counting = Trivial | Partition | Program | Rebase | Majorant | Cells
 
 
 def count(node: Node, points: PointSet, mapper: Mapper) -> Counting:

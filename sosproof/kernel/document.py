@@ -4,15 +4,13 @@ import json
 import re
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
-from typing import Any, NoReturn, TypeVar
+from typing import Any, NoReturn
 
 from flint import fmpq, fmpq_mat, fmpz
 
 from sosproof.kernel import limits
 from sosproof.kernel.errors import InputError, InvalidCertificate, LimitExceeded
 from sosproof.kernel.limits import Budget
-
-T = TypeVar("T")
 
 _RATIONAL = re.compile(r"(-?[0-9]+)(?:/([0-9]+))?")
 _INTEGER = re.compile(r"-?[0-9]+")
@@ -31,7 +29,7 @@ class Node:
 
     value: Any
     budget: Budget
-    parent: "Node | None" = None
+    parent: Node | None = None
     key: str | int = ""
     depth: int = 1
 
@@ -51,7 +49,7 @@ class Node:
         if not condition:
             self.invalid(problem)
 
-    def _typed(self, kind: type[T], description: str) -> T:
+    def _typed[T](self, kind: type[T], description: str) -> T:
         if type(self.value) is not kind:  # not isinstance: True is an int
             self.malformed(f"expected {description}")
         if self.depth > limits.NESTING and kind in (dict, list):
@@ -64,24 +62,24 @@ class Node:
     def has(self, key: str) -> bool:
         return key in self.keys()
 
-    def __getitem__(self, key: str) -> "Node":
+    def __getitem__(self, key: str) -> Node:
         if not self.has(key):
             self.malformed(f"the key {quoted(key)} is missing")
         return Node(self.value[key], self.budget, self, key, self.depth + 1)
 
-    def fields(self, *names: str, optional: Collection[str] = ()) -> list["Node"]:
+    def fields(self, *names: str, optional: Collection[str] = ()) -> list[Node]:
         """The values of exactly these keys."""
         for key in self.keys():
             if key not in names and key not in optional:
                 self.malformed(f"unknown key {quoted(key)}")
         return [self[name] for name in names]
 
-    def items(self) -> list["Node"]:
+    def items(self) -> list[Node]:
         values = self._typed(list, "a list")
         self.budget.allow(len(values), limits.LIST_ENTRIES, "entries in one list")
         return [Node(item, self.budget, self, k, self.depth + 1) for k, item in enumerate(values)]
 
-    def exactly(self, length: int, what: str) -> list["Node"]:
+    def exactly(self, length: int, what: str) -> list[Node]:
         items = self.items()
         self.require(len(items) == length, f"expected {length} {what}, found {len(items)}")
         return items
@@ -94,7 +92,7 @@ class Node:
             self.malformed(f"{quoted(self.value)} is not one of {', '.join(allowed)}")
         return self.text()
 
-    def choose(self, table: Mapping[str, T]) -> T:
+    def choose[T](self, table: Mapping[str, T]) -> T:
         return table[self.word(*table)]
 
     def flag(self) -> bool:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from math import lcm
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from flint import fmpq, fmpq_mat, fmpz_mat
@@ -22,7 +22,7 @@ from sosproof.kernel.polynomial import (
 )
 from sosproof.kernel.refutation import System
 
-Integers: TypeAlias = NDArray[Any]  # Python integers, or a NumPy integer type whose range was bounded first
+type Integers = NDArray[Any]  # Python integers, or a NumPy integer type whose range was bounded first
 
 _CHUNK = 1 << 16  # rows at a time, which bounds the memory of intermediate Python integers
 
@@ -70,7 +70,7 @@ class PointSet:
     def point(self, i: int) -> list[fmpq]:
         return [fmpq(int(x), q) for x, q in zip(self.numerators[i], self.denominators, strict=True)]
 
-    def subset(self, chosen: Integers) -> "PointSet":
+    def subset(self, chosen: Integers) -> PointSet:
         return replace(self, numerators=self.numerators[chosen])
 
     def _integer_map(self, rows: Sequence[Sequence[fmpq]], budget: Budget) -> tuple[Integers, int]:

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from math import comb, lcm, prod
-from typing import Any, TypeAlias
+from typing import Any
 
 from flint import fmpq, fmpq_mpoly_ctx
 
@@ -14,9 +14,9 @@ from sosproof.kernel.document import Node, quoted
 from sosproof.kernel.errors import LimitExceeded
 from sosproof.kernel.limits import Budget, words
 
-Poly: TypeAlias = Any  # flint.fmpq_mpoly
-Ring: TypeAlias = Any  # flint.fmpq_mpoly_ctx
-Exponents: TypeAlias = tuple[int, ...]
+type Poly = Any  # flint.fmpq_mpoly
+type Ring = Any  # flint.fmpq_mpoly_ctx
+type Exponents = tuple[int, ...]
 
 RELATIONS = (">=", ">", "=", "!=")
 _FACTOR = re.compile(r"x(0|[1-9][0-9]*)(?:\^([2-9]|[1-9][0-9]+))?")
@@ -40,7 +40,7 @@ class Fact:
     polynomial: Poly
     relation: str
 
-    def negation(self) -> "Fact":
+    def negation(self) -> Fact:
         if self.relation in ("=", "!="):
             return Fact(self.polynomial, "!=" if self.relation == "=" else "=")
         return Fact(-self.polynomial, ">" if self.relation == ">=" else ">=")

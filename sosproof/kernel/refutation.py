@@ -5,7 +5,6 @@ Each rule returns a record of what it checked, from which proofs are audited, sh
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
-from typing import TypeAlias
 
 from flint import fmpq
 
@@ -31,9 +30,9 @@ class System:
 
     ring: Ring
     facts: tuple[Fact, ...]
-    theorems: tuple["System", ...] = ()
+    theorems: tuple[System, ...] = ()
 
-    def assuming(self, fact: Fact) -> "System":
+    def assuming(self, fact: Fact) -> System:
         return replace(self, facts=(*self.facts, fact))
 
 
@@ -50,23 +49,23 @@ class Identity:
 @dataclass(frozen=True)
 class Lemma:
     system: System
-    steps: list[tuple[Fact, "Refutation"]]
-    then: "Refutation"
+    steps: list[tuple[Fact, Refutation]]
+    then: Refutation
 
 
 @dataclass(frozen=True)
 class Cases:
     system: System
     on: Poly
-    nonnegative: "Refutation"
-    negative: "Refutation"
+    nonnegative: Refutation
+    negative: Refutation
 
 
 @dataclass(frozen=True)
 class Theorem:
     system: System
-    proof: "Refutation"  # its own `system` is the theorem
-    then: "Refutation"
+    proof: Refutation  # its own `system` is the theorem
+    then: Refutation
 
 
 @dataclass(frozen=True)
@@ -74,7 +73,7 @@ class Substitute:
     system: System
     theorem: int
     values: list[Poly]
-    proofs: list["Refutation"]
+    proofs: list[Refutation]
 
 
 @dataclass(frozen=True)
@@ -82,10 +81,10 @@ class Scale:
     system: System
     variables: list[int]
     fact: int
-    proof: "Refutation"
+    proof: Refutation
 
 
-Refutation: TypeAlias = Identity | Lemma | Cases | Theorem | Substitute | Scale
+type Refutation = Identity | Lemma | Cases | Theorem | Substitute | Scale
 
 
 def refute(node: Node, system: System) -> Refutation:

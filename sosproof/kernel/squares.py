@@ -4,7 +4,6 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from struct import Struct
-from typing import TypeAlias
 
 from flint import fmpq, fmpz_mat
 
@@ -19,7 +18,7 @@ from sosproof.kernel.polynomial import (
     read_terms,
 )
 
-Terms: TypeAlias = dict[Exponents, fmpq]
+type Terms = dict[Exponents, fmpq]
 
 
 @dataclass(frozen=True)

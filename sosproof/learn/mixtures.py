@@ -59,7 +59,7 @@ def _estimate(rows: Array, memberships: Array, floor: Array, shrink: bool) -> Mi
     seconds = np.array([(rows.T * weights) @ rows for weights in memberships]) / sizes[:, None, None]
     covariances = seconds - means[:, :, None] * means[:, None, :] + floor
     if shrink:
-        covariances = np.array(list(map(_shrunk, covariances, sizes)))
+        covariances = np.array(list(map(_shrunk, covariances, sizes, strict=True)))
     return Mixture(
         sizes / sizes.sum(), means, np.linalg.inv(np.linalg.cholesky(covariances)).transpose(0, 2, 1)
     )
@@ -102,4 +102,4 @@ def k_means_labels(rows: Array, k: int, rng: np.random.Generator) -> Array:
         labels = np.unique(cdist(centres, rows, "sqeuclidean").argmin(axis=0), return_inverse=True)[1]
         memberships = memberships_of(labels, int(labels.max()) + 1)
         centres = memberships @ rows / memberships.sum(axis=1, keepdims=True)
-    return labels
+    return labels  # type: ignore[no-any-return]

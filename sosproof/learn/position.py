@@ -1,12 +1,12 @@
 """Radial isotropic position: a linear map, then unit length, so that no point has more say than another."""
 
 from dataclasses import dataclass
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-Array: TypeAlias = NDArray[Any]
+type Array = NDArray[Any]
 
 _PASSES = 12
 _NEIGHBOURS = 1_000

@@ -4,7 +4,6 @@ import heapq
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Sequence
 from itertools import product
-from typing import TypeVar
 
 import numpy as np
 
@@ -12,7 +11,6 @@ from sosproof.kernel.polynomial import Exponents, Poly
 from sosproof.sos.conic import Indices
 from sosproof.sos.monomials import exponent_matrix, packed, packed_monomials
 
-Node = TypeVar("Node", bound=Hashable)
 _WEIGHED_VARIABLES = 6
 
 
@@ -82,7 +80,7 @@ class Parities:
         return list(classes.values())
 
 
-def cliques(nodes: Sequence[Node], groups: Iterable[Iterable[Node]]) -> list[list[Node]]:
+def cliques[Node: Hashable](nodes: Sequence[Node], groups: Iterable[Iterable[Node]]) -> list[list[Node]]:
     """The maximal cliques of a chordal graph in which each group is a clique, by least-degree elimination."""
     index = {node: k for k, node in enumerate(nodes)}
     neighbours: list[set[int]] = [{k} for k in range(len(nodes))]

@@ -111,10 +111,10 @@ class Case:
                     side[used[0]] = value, known
         return lower, upper
 
-    def replacing(self, hypotheses: Iterable[Known]) -> "Case":
+    def replacing(self, hypotheses: Iterable[Known]) -> Case:
         return Case(self.ring, tuple(hypotheses), self.target)
 
-    def assuming(self, *more: Known) -> "Case":
+    def assuming(self, *more: Known) -> Case:
         return self.replacing([*self.hypotheses, *more])
 
     def is_met_at(self, point: Point) -> bool:

@@ -23,7 +23,7 @@ class _Terms(NamedTuple):
     variables: Indices
     powers: Indices
 
-    def derivatives(self, size: int) -> "_Terms":
+    def derivatives(self, size: int) -> _Terms:
         term, slot = np.nonzero(self.powers)
         powers = self.powers[term]
         powers[np.arange(len(term)), slot] -= 1
@@ -117,7 +117,7 @@ class Descent:
 
     def _merit(self, values: Floats) -> Floats:
         penalty = ((self._forces(values) ** 2 - self._multipliers**2) / (2 * self._penalty)).sum(axis=-1)
-        return np.nan_to_num(np.arcsinh(values[..., 0] / values[..., 1]) + penalty, nan=np.inf)  # type: ignore[no-any-return]
+        return np.nan_to_num(np.arcsinh(values[..., 0] / values[..., 1]) + penalty, nan=np.inf)
 
     def _step(self) -> float:
         landscape, points = self._landscape, self.points

@@ -101,7 +101,7 @@ class Terrain:
         picked = np.concatenate([inside[:30], order[:150]])
         distinct = {tuple(ranks[k].tolist()): k for k in picked.tolist()}
         return [
-            (objective[k], error[k], self.point(list(map(getitem, choices, rank))))
+            (objective[k], error[k], self.point(list(map(getitem, choices, rank, strict=True))))
             for rank, k in distinct.items()
         ]
 
@@ -204,8 +204,8 @@ class Terrain:
                 jacobian = landscape.jacobians(self.floats(point)[None])[0, 2 : 2 + count][held]
             if np.abs(misses[held]).max(initial=0) < float(margin) / 1e4 or not np.isfinite(jacobian).all():
                 break
-            moves = np.linalg.lstsq(jacobian, -misses[held], rcond=1e-10)[0]
-            moves = np.nan_to_num(moves, posinf=0, neginf=0).tolist()
+            step = np.linalg.lstsq(jacobian, -misses[held], rcond=1e-10)[0]
+            moves = np.nan_to_num(step, posinf=0, neginf=0).tolist()
             values = [
                 value + fmpq(*move.as_integer_ratio()) for value, move in zip(values, moves, strict=True)
             ]

@@ -5,7 +5,7 @@ A derived fact carries its own proof, so a search may derive freely: only what i
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any, TypeAlias
+from typing import Any
 
 from sosproof.kernel.polynomial import Fact, Poly
 from sosproof.runtime.encoding import Json
@@ -18,8 +18,8 @@ class Known:
 
     polynomial: Poly
     relation: str
-    denial: "Known | None" = None
-    proof: "Proof | None" = None
+    denial: Known | None = None
+    proof: Proof | None = None
 
     @property
     def fact(self) -> Fact:
@@ -43,8 +43,8 @@ class Known:
         return self.polynomial if self.relation == ">" else self.polynomial**2
 
 
-Sum: TypeAlias = tuple[Sequence[Known], Json]  # stored squares, times the product of some inequalities
-Multiple: TypeAlias = tuple[Known, Poly]
+type Sum = tuple[Sequence[Known], Json]  # stored squares, times the product of some inequalities
+type Multiple = tuple[Known, Poly]
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,9 +61,9 @@ class Cases:
     """`nonnegative` assumes p ≥ 0 and `negative` assumes −p > 0."""
 
     nonnegative: Known
-    first: "Proof"
+    first: Proof
     negative: Known
-    second: "Proof"
+    second: Proof
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,7 +71,7 @@ class Theorem:
     """`proof` refutes `facts`, which are in variables of their own."""
 
     facts: Sequence[Known]
-    proof: "Proof"
+    proof: Proof
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,7 +83,7 @@ class Instance:
     premises: dict[Known, Known]
 
 
-Proof: TypeAlias = Identity | Cases | Instance
+type Proof = Identity | Cases | Instance
 
 
 def assume(fact: Fact) -> Known:

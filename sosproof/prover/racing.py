@@ -7,10 +7,8 @@ Turns follow these estimates and never the clock, so a run repeats itself howeve
 import heapq
 from collections.abc import Callable, Generator, Iterable
 from dataclasses import dataclass, field
-from typing import TypeAlias, TypeVar
 
-T = TypeVar("T")
-Search: TypeAlias = Generator[float, None, T | None]
+type Search[T] = Generator[float, None, T | None]
 
 
 @dataclass
@@ -28,7 +26,7 @@ class Effort:
         self.tried[method] = max(self.tried.get(method, 0), degree)
 
 
-def race(entrants: Iterable[tuple[float, Search[T]]]) -> Search[T]:
+def race[T](entrants: Iterable[tuple[float, Search[T]]]) -> Search[T]:
     """What the first search to succeed returns. One with handicap h gets 1/h of the time of one with 1."""
     searches = list(entrants)
     queue = [(0.0, k, 0.0) for k in range(len(searches))]
@@ -47,7 +45,7 @@ def race(entrants: Iterable[tuple[float, Search[T]]]) -> Search[T]:
     return None
 
 
-def within(seconds: float, search: Search[T]) -> Search[T]:
+def within[T](seconds: float, search: Search[T]) -> Search[T]:
     """Give up before the step that would pass this estimated time."""
     try:
         while (seconds := seconds - (cost := next(search))) >= 0:
@@ -57,7 +55,7 @@ def within(seconds: float, search: Search[T]) -> Search[T]:
     return None
 
 
-def unless(pointless: Callable[[], bool], search: Search[T]) -> Search[T]:
+def unless[T](pointless: Callable[[], bool], search: Search[T]) -> Search[T]:
     """Give up as soon as there is no point in going on."""
     try:
         while not pointless():
@@ -67,18 +65,18 @@ def unless(pointless: Callable[[], bool], search: Search[T]) -> Search[T]:
     return None
 
 
-def borrowed(search: Search[T]) -> Search[T]:
+def borrowed[T](search: Search[T]) -> Search[T]:
     """A view of a search, which can go on after the view is dropped."""
     return unless(lambda: False, search)
 
 
-def later(delay: float, search: Search[T]) -> Search[T]:
+def later[T](delay: float, search: Search[T]) -> Search[T]:
     """Give the others in a race a start."""
     yield delay
     return (yield from search)
 
 
-def finish(search: Search[T]) -> T | None:
+def finish[T](search: Search[T]) -> T | None:
     try:
         while True:
             next(search)

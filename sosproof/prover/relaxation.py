@@ -175,7 +175,9 @@ class Relaxation:
         if (key := (scope, top, halved)) not in self._monomials:
             found = monomials(case.ring.nvars(), range(top * case.homogeneous, top + 1), self._scopes[scope])
             leading = self._structure.leading if halved else ()
-            self._monomials[key] = [m for m in found if not any(all(map(ge, m, e)) for e in leading)]
+            self._monomials[key] = [
+                m for m in found if not any(all(map(ge, m, e, strict=True)) for e in leading)
+            ]
         return self._monomials[key]
 
     def _products(self, scope: list[int]) -> Iterator[Facts]:

@@ -12,14 +12,13 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from multiprocessing.connection import Connection
-from typing import Any, TypeAlias, TypeVar
+from typing import Any
 
 from flint import fmpq_mat
 
 from sosproof.kernel.errors import LimitExceeded, SosproofError
 
-T = TypeVar("T")
-Search: TypeAlias = Callable[[], Iterator[T]]
+type Search[T] = Callable[[], Iterator[T]]
 
 copyreg.pickle(fmpq_mat, lambda matrix: (fmpq_mat, (matrix.tolist(),)))  # statements hold such matrices
 
@@ -115,7 +114,7 @@ def _started(search: Search[Any], deadline: float, lingers: bool) -> _Child:
     return _Child(search, lingers)
 
 
-def until(deadline: float, search: Search[T], brief: bool = False) -> Iterator[T]:
+def until[T](deadline: float, search: Search[T], brief: bool = False) -> Iterator[T]:
     """Yield what `search()` yields, until it ends or `time.monotonic()` passes `deadline`.
 
     `search` and its items must pickle. Import what it needs first: a forked child then pays for no import.
@@ -135,7 +134,7 @@ def until(deadline: float, search: Search[T], brief: bool = False) -> Iterator[T
                 continue
             try:
                 kind, value = child.pipe.recv()
-            except (EOFError, OSError):
+            except EOFError, OSError:
                 raise LimitExceeded(
                     "the search process died; the system may have run out of memory"
                 ) from None

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterable, Sequence
-from typing import Any, TypeAlias
+from typing import Any
 
 from flint import fmpq, fmpz
 
@@ -12,7 +12,7 @@ from sosproof.kernel.statements.anticoncentration import Fit, Slab
 from sosproof.kernel.statements.inequality import Problem, Quotient, Relation
 from sosproof.kernel.statements.table import Table
 
-Json: TypeAlias = dict[str, Any]
+type Json = dict[str, Any]
 
 
 def integers_json(values: Sequence[Any]) -> str:

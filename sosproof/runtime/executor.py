@@ -4,20 +4,14 @@ import multiprocessing
 import os
 import time
 from collections.abc import Callable, Sequence
-from typing import Any, Self, TypeVar
+from typing import Any, Self
 
 from sosproof.kernel.errors import InputError, LimitExceeded
 from sosproof.runtime.anytime import exit_with_parent, process_context
 from sosproof.runtime.extras import require_extra
 
-T = TypeVar("T")
-
 _INLINE_SECONDS = 0.03  # about the cost of starting a pool
 _CONNECT_SECONDS = 3
-
-
-def available_cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 class Executor:
@@ -26,10 +20,10 @@ class Executor:
     def __init__(self, jobs: int | None = None) -> None:
         if jobs is not None and jobs < 1:
             raise InputError(f"jobs must be at least 1, not {jobs}")
-        self.workers = 1 if multiprocessing.current_process().daemon else jobs or available_cores()
+        self.workers = 1 if multiprocessing.current_process().daemon else jobs or os.process_cpu_count() or 1
         self._pool: Any = None
 
-    def map(self, function: Callable[[Any], T], items: Sequence[Any]) -> list[T]:
+    def map[T](self, function: Callable[[Any], T], items: Sequence[Any]) -> list[T]:
         """`function` of each item, in order. Put the longest tasks first."""
         waiting, done = list(items), []
         inline_until = time.monotonic() + _INLINE_SECONDS
@@ -39,7 +33,7 @@ class Executor:
             done.append(function(waiting.pop()))
         return (self._in_pool(function, waiting) if waiting else []) + done[::-1]
 
-    def _in_pool(self, function: Callable[[Any], T], items: Sequence[Any]) -> list[T]:
+    def _in_pool[T](self, function: Callable[[Any], T], items: Sequence[Any]) -> list[T]:
         from concurrent.futures.process import BrokenProcessPool, ProcessPoolExecutor
 
         if self._pool is None:
@@ -58,11 +52,11 @@ class Executor:
             self._pool = None
 
 
-def _same(value: T) -> T:
+def _same[T](value: T) -> T:
     return value
 
 
-def _call(item: Any, function: Callable[[Any], T]) -> T:
+def _call[T](item: Any, function: Callable[[Any], T]) -> T:
     return function(item)
 
 
@@ -85,7 +79,7 @@ class ClusterExecutor(Executor):
             raise InputError(f"the Dask scheduler at {address} has no workers") from None
         self.workers = sum(self._client.nthreads().values())
 
-    def map(self, function: Callable[[Any], T], items: Sequence[Any]) -> list[T]:
+    def map[T](self, function: Callable[[Any], T], items: Sequence[Any]) -> list[T]:
         import warnings
 
         with warnings.catch_warnings():

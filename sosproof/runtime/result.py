@@ -3,13 +3,13 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from fractions import Fraction
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal
 
 from sosproof.kernel.errors import InputError
 from sosproof.runtime.files import PathLike, read_certificate, write_file
 from sosproof.runtime.text import exact_text
 
-Status: TypeAlias = Literal["proved", "ok", "disproved", "invalid", "error", "undecided"]
+type Status = Literal["proved", "ok", "disproved", "invalid", "error", "undecided"]
 EXIT_STATUS = {"proved": 0, "ok": 0, "disproved": 1, "invalid": 1, "error": 2, "undecided": 3}
 INTERRUPTED = 130
 
@@ -51,7 +51,7 @@ class Result:
         }
 
 
-CertificateLike: TypeAlias = PathLike | bytes | Result
+type CertificateLike = PathLike | bytes | Result
 
 
 def certificate_data(certificate: CertificateLike, limit_factor: int = 1) -> bytes:

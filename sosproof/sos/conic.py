@@ -10,14 +10,14 @@ product of two packed matrices is their trace product.
 from dataclasses import dataclass
 from functools import cache
 from math import isqrt
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
-Floats: TypeAlias = NDArray[np.float64]
-Indices: TypeAlias = NDArray[np.intp]
-Outcome: TypeAlias = Literal["solved", "inaccurate", "infeasible", "unbounded", "failed"]
+type Floats = NDArray[np.float64]
+type Indices = NDArray[np.intp]
+type Outcome = Literal["solved", "inaccurate", "infeasible", "unbounded", "failed"]
 
 
 def packed_length(side: int) -> int:

@@ -8,7 +8,6 @@ Facial reduction needs both: the limit of that path has the greatest rank.
 import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from typing import TypeAlias
 
 import numpy as np
 from scipy import linalg, sparse
@@ -19,7 +18,7 @@ from sosproof.sos.conic import ConicProblem, ConicSolution, Floats, Indices, Out
 _RANK_TOLERANCE = 1e-11
 _ITERATIONS = 80
 _PADDING = 4_000  # wasted entries that cost less than the calls for one more group
-_Projector: TypeAlias = Callable[[Floats, Floats], tuple[Floats, Floats]]
+type _Projector = Callable[[Floats, Floats], tuple[Floats, Floats]]
 
 
 @dataclass(frozen=True)
@@ -63,7 +62,7 @@ class _Reduced:
         self.unreachable = right - projected @ (self.basis @ self.b)
 
     def _project(self, values: Floats) -> Floats:
-        return values - self.free_q @ (self.free_q.T @ values)
+        return values - self.free_q @ (self.free_q.T @ values)  # type: ignore[no-any-return]
 
     def restore(self, status: Outcome, x: Floats, y: Floats) -> ConicSolution:
         free, full = np.zeros(self.problem.free), np.zeros(len(self.norms))
@@ -95,7 +94,7 @@ class _Group:
         rows, columns, factors = triangle(side)
         both = ((self.r.mT @ self.data).reshape(count, -1, side) @ self.r).reshape(count, side, -1, side)
         scaled = both.transpose(0, 1, 3, 2)[:, rows, columns] * factors[:, None]
-        return scaled.reshape(count * len(rows), -1)
+        return scaled.reshape(count * len(rows), -1)  # type: ignore[no-any-return]
 
     def centre(self) -> Floats:
         return self.spectrum[:, :, None] * self.identity
@@ -104,7 +103,7 @@ class _Group:
         """The least eigenvalues of a primal and a dual direction, relative to Λ."""
         root = self.spectrum**-0.5
         relative = directions * (root[:, :, None] * root[:, None, :])
-        return np.linalg.eigvalsh(relative)[:, :, 0].min(axis=1)  # type: ignore[no-any-return]
+        return np.linalg.eigvalsh(relative)[:, :, 0].min(axis=1)
 
     def aim(self, gap: float, directions: Floats | None) -> Floats:
         """The sum of the primal and dual directions that leads to the central point at `gap`."""

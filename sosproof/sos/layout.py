@@ -31,11 +31,11 @@ class Piece:
     def side(self) -> int:
         return len(self.scales)
 
-    def keeping(self, kept: list[int]) -> "Piece":
+    def keeping(self, kept: list[int]) -> Piece:
         basis = [self.block.basis[k] for k in kept]
         return Piece(self.origin, replace(self.block, basis=basis), self.scales[kept])
 
-    def on_span(self, vectors: list[list[int]]) -> "Piece":
+    def on_span(self, vectors: list[list[int]]) -> Piece:
         """Restricted to these integer combinations of the basis."""
         basis = [combination(vector, self.block.basis) for vector in vectors]
         lengths = np.linalg.norm(np.array(vectors, float).reshape(-1, self.side) / self.scales, axis=1)
@@ -80,7 +80,7 @@ class Layout:
         matrix.data /= self.lengths[owners]
         self.matrix = matrix
 
-    def with_pieces(self, pieces: list[Piece]) -> "Layout":
+    def with_pieces(self, pieces: list[Piece]) -> Layout:
         return Layout(self.program, pieces)
 
     @cached_property
@@ -116,7 +116,7 @@ class Layout:
             {block.identity: block.basis[i] * block.basis[j] * block.times * (1 + (i != j))}
         )
 
-    def pruned(self) -> "Layout":
+    def pruned(self) -> Layout:
         """Without the basis elements whose squares nothing can cancel. This finds the Newton polytope."""
         entries, (height, width) = self.matrix.tocoo(), self.matrix.shape
         ends = np.full((2, width), -1)  # the two basis elements of each column; −1 for a scalar

@@ -87,7 +87,7 @@ class PseudoDistribution:
     _weight: dict[Exponents, fmpq]  # as terms, since FLINT's polynomials do not pickle
 
     @classmethod
-    def _normalised(cls, names: tuple[str, ...], degree: int, functional: Functional) -> "PseudoDistribution":
+    def _normalised(cls, names: tuple[str, ...], degree: int, functional: Functional) -> PseudoDistribution:
         one = ring(len(names)).constant(1)
         if not (mass := functional(one)) > 0:
             raise InputError(f"the moment of the constant 1 must be positive, not {float(mass):g}")
@@ -100,7 +100,7 @@ class PseudoDistribution:
         variables: Sequence[str] | None = None,
         *,
         sparse: bool = False,
-    ) -> "PseudoDistribution":
+    ) -> PseudoDistribution:
         """`moments` maps exponents to values, up to a positive factor. With `sparse`, those not listed are 0.
 
         If all have one even degree, as in the dual of a program about forms, the pseudo-distribution is the
@@ -119,14 +119,14 @@ class PseudoDistribution:
     @classmethod
     def from_program(
         cls, program: Program, variables: Sequence[str] | None = None, *, identity: int = 0, **options: Any
-    ) -> "PseudoDistribution":
+    ) -> PseudoDistribution:
         """Solve `program`, with the `options` of `Program.solve`, and take the dual of one identity."""
         return cls.from_moments(program.solve(**options).moments[identity], variables)
 
     @classmethod
     def from_points(
         cls, points: Any, degree: int, weights: Any = None, variables: Sequence[str] | None = None
-    ) -> "PseudoDistribution":
+    ) -> PseudoDistribution:
         """A true distribution on the rows of `points`, whose moments are known up to `degree`."""
         rows = [[exact(entry, "each coordinate") for entry in row] for row in points]
         shares = [exact(entry, "each weight") for entry in ([1] * len(rows) if weights is None else weights)]
@@ -153,7 +153,7 @@ class PseudoDistribution:
     def expectation(self, item: Any) -> float:
         return float(self.exact_expectation(item))
 
-    def reweighted(self, *roots: Any) -> "PseudoDistribution":
+    def reweighted(self, *roots: Any) -> PseudoDistribution:
         """By q = Σ root², so that Ẽ'f = Ẽ[q·f] / Ẽq. The degree of q is spent."""
         context = ring(len(self.variables))
         weight = sum((self.polynomial(root) ** 2 for root in roots), context.constant(0))

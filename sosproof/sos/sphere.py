@@ -44,7 +44,7 @@ class Iterate:
 
     @property
     def matrix(self) -> Floats:
-        return (self.vectors * self.weights) @ self.vectors.T
+        return (self.vectors * self.weights) @ self.vectors.T  # type: ignore[no-any-return]
 
 
 def _leading_shares(matrix: Floats, guess: int) -> tuple[Floats, Floats]:

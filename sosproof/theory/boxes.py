@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from math import comb
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from flint import fmpq, fmpq_poly, fmpz_poly
@@ -17,7 +17,7 @@ from sosproof.sos.conic import Floats
 from sosproof.sos.orthogonal import X, expectation, gaussian_moments, orthogonal_polynomials
 from sosproof.theory.bounds import from_float
 
-Univariate: TypeAlias = Any  # flint.fmpq_poly
+type Univariate = Any  # flint.fmpq_poly
 
 _HALVINGS = 14
 _GRID = 64

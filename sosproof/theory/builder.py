@@ -79,7 +79,7 @@ class Axioms:
         return tuple(ring(len(self.variables)).gens())
 
     @property
-    def given(self) -> list["Proof"]:
+    def given(self) -> list[Proof]:
         """Each axiom as a proof of itself."""
         one = self.polynomial(1)
         return [
@@ -89,7 +89,7 @@ class Axioms:
             for k, fact in enumerate(self.facts)
         ]
 
-    def square(self, root: Any, weight: Any = 1) -> "Proof":
+    def square(self, root: Any, weight: Any = 1) -> Proof:
         """weight · root² ≥ 0."""
         if (factor := exact(weight, "a weight")) < 0:
             raise InputError(
@@ -99,7 +99,7 @@ class Axioms:
         terms = [Term(factor, polynomial)] if factor and not polynomial.is_zero() else []
         return Proof(self, factor * times(polynomial, polynomial), ">=", terms, {})
 
-    def sum(self, proofs: Iterable["Proof"]) -> "Proof":
+    def sum(self, proofs: Iterable[Proof]) -> Proof:
         """The addition rule, for any number of proofs."""
         total, terms, multiples, relation = self.polynomial(0), list[Term](), dict[int, Poly](), "="
         for proof in proofs:
@@ -111,7 +111,7 @@ class Axioms:
                 multiples[k] = multiples.get(k, 0) + by
         return Proof(self, total, relation, terms, multiples)
 
-    def require_own(self, proof: "Proof") -> None:
+    def require_own(self, proof: Proof) -> None:
         if proof.axioms is not self and (proof.axioms.variables, proof.axioms.facts) != (
             self.variables,
             self.facts,
@@ -147,13 +147,13 @@ class Proof:
     def __repr__(self) -> str:
         return f"<unchecked proof, degree {self.degree}: {self._text(self.conclusion)} {self.relation} 0>"
 
-    def _proof(self, other: Any) -> "Proof":
+    def _proof(self, other: Any) -> Proof:
         return other if isinstance(other, Proof) else self.axioms.square(1, other)
 
-    def __add__(self, other: Any) -> "Proof":
+    def __add__(self, other: Any) -> Proof:
         return self.axioms.sum([self, self._proof(other)])
 
-    def __mul__(self, other: Any) -> "Proof":
+    def __mul__(self, other: Any) -> Proof:
         """By a proof or a number that is not negative. An equation may be multiplied by any polynomial."""
         if isinstance(other, Proof):
             self.axioms.require_own(other)
@@ -182,13 +182,13 @@ class Proof:
     __radd__ = __add__
     __rmul__ = __mul__
 
-    def __pow__(self, exponent: int) -> "Proof":
+    def __pow__(self, exponent: int) -> Proof:
         if exponent not in range(limits.DEGREE + 1):
             raise InputError(f"the exponent must be a whole number from 0 to {limits.DEGREE}, not {exponent}")
         even = self.axioms.square(power(self.conclusion, exponent // 2))
         return even * self if exponent % 2 else even
 
-    def substitute(self, values: Mapping[str, Any], variables: str | Sequence[str] | None = None) -> "Proof":
+    def substitute(self, values: Mapping[str, Any], variables: str | Sequence[str] | None = None) -> Proof:
         """The substitution rule: put polynomials in `variables` for the old ones, in the axioms too."""
         if unknown := set(values) - set(self.axioms.variables):
             raise InputError(f"there is no variable {listed(sorted(unknown))} to substitute for")
@@ -203,7 +203,7 @@ class Proof:
         multiples = {k: image(by) for k, by in self.multiples.items()}
         return Proof(Axioms(plain.variables, facts), image(self.conclusion), self.relation, terms, multiples)
 
-    def chain(self, *premises: "Proof", axioms: Axioms | None = None) -> "Proof":
+    def chain(self, *premises: Proof, axioms: Axioms | None = None) -> Proof:
         """The transitivity rule: given a proof of each of this one's axioms, a proof from their axioms.
 
         With no axioms to prove, name the new `axioms`.
@@ -225,7 +225,7 @@ class Proof:
         total = axioms.sum([*parts, *(premises[k] * by for k, by in self.multiples.items())])
         return replace(total, relation=self.relation)
 
-    def concludes(self, relation: Any) -> "Proof":
+    def concludes(self, relation: Any) -> Proof:
         """The same proof, of `relation`. It may differ from the conclusion by multiples of the equations."""
         facts = [relation] if isinstance(relation, Fact) else relations_in(self.axioms.variables, relation)
         if len(facts) != 1 or facts[0].relation not in (">=", self.relation):

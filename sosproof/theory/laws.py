@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from math import comb, factorial, prod, sqrt
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from flint import arb, ctx, fmpq, fmpq_mat
@@ -20,8 +20,8 @@ from sosproof.kernel.statements.law import DIMENSION, Enclosure, Law, ball_facto
 from sosproof.runtime.text import as_fraction
 from sosproof.sos.orthogonal import X, expectation, orthogonal_polynomials
 
-Floats: TypeAlias = NDArray[np.float64]
-Sampler: TypeAlias = Callable[[np.random.Generator, tuple[int, int]], Any]
+type Floats = NDArray[np.float64]
+type Sampler = Callable[[np.random.Generator, tuple[int, int]], Any]
 
 # Product laws with a name: the moment of each order about 0, and a sampler.
 _MARGINALS: dict[str, tuple[Callable[[int], int], Sampler]] = {
@@ -173,7 +173,7 @@ class Distribution:
             singles = (self._base_moment([*[0] * j, 2]) for j in range(k))
             return _published(self._base_moment([2] * k) / prod(singles))
 
-    def affine(self, matrix: Any, offset: Sequence[Number] | None = None) -> "Distribution":
+    def affine(self, matrix: Any, offset: Sequence[Number] | None = None) -> Distribution:
         """The law of matrix·x + offset."""
         width = self.dimension if self.matrix is None else self.matrix.nrows()
         rows = [[exact(entry, "each entry of the matrix") for entry in row] for row in matrix]

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from functools import cache, cached_property
 from math import comb, isqrt
 from time import monotonic
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from flint import fmpq
@@ -28,7 +28,7 @@ from sosproof.sos.conic import ConicProblem, Floats, pack
 from sosproof.sos.gram import combination
 from sosproof.theory.bounds import Bound, from_float, rounded_up
 
-Partition: TypeAlias = tuple[int, ...]
+type Partition = tuple[int, ...]
 
 HIGHEST_DEGREE = 40
 _BITS = 48

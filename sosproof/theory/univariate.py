@@ -1,14 +1,14 @@
 """Rational sums of squares for a nonnegative polynomial in one variable, from its complex roots."""
 
 from itertools import count
-from typing import Any, TypeAlias
+from typing import Any
 
 from flint import acb_poly, ctx, fmpq, fmpq_poly
 
 from sosproof.sos.orthogonal import X
 
-Univariate: TypeAlias = Any  # flint.fmpq_poly
-Squares: TypeAlias = list[tuple[fmpq, Univariate]]
+type Univariate = Any  # flint.fmpq_poly
+type Squares = list[tuple[fmpq, Univariate]]
 
 
 def is_positive(polynomial: Univariate) -> bool:

@@ -74,18 +74,18 @@ def test_a_full_disk_leaves_the_earlier_file_whole(tmp_path):
     assert list(tmp_path.iterdir()) == [path] and path.read_bytes() == before
 
 
-def test_pools_work_under_spawn_from_a_main_that_has_no_file():
-    program = """
+@pytest.mark.parametrize("method", ["spawn", "forkserver"])
+def test_pools_work_without_fork_from_a_main_that_has_no_file(method):
+    program = f"""
 import multiprocessing, numpy, sosproof
-multiprocessing.set_start_method("spawn")
+multiprocessing.set_start_method("{method}")
 rows = numpy.random.default_rng(0).uniform(-1, 1, (2000, 5))
 options = dict(covariance=numpy.eye(5) / 3, method="split", jobs=2, time_limit=300)
 result = sosproof.certify(rows, 0.1, epsilon=0.3, **options)
-print(result.status)
+print(result.status, sosproof.prove("x^2 >= 0").status, sosproof.prove("x^2 > 0").status)
 """
-    assert (
-        subprocess.run([sys.executable, "-c", program], capture_output=True, text=True).stdout == "proved\n"
-    )
+    done = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
+    assert done.stdout == "proved proved disproved\n"
 
 
 def test_version_completion_and_a_closed_pipe(cli):

@@ -54,7 +54,7 @@ def test_symmetric_forms_are_the_moments():
 @pytest.mark.parametrize("exponents", [(2,), (0,), (2, 2), (3, 0, 1), (1, 1, 1, 1), (1, 1, 1, 1, 1)])
 def test_distinct_sums_run_over_different_coordinates(exponents):
     v = [2, -1, 3, 5]
-    direct = sum(prod(map(pow, chosen, exponents)) for chosen in permutations(v, len(exponents)))
+    direct = sum(prod(map(pow, chosen, exponents, strict=True)) for chosen in permutations(v, len(exponents)))
     sums = [sum(a**j for a in v) for j in range(1, 7)]
     assert DistinctSums(ring(6), 4, Budget()).monomial(exponents)(*sums) == direct
 

@@ -93,7 +93,7 @@ class MajorantMethod:
         self._descent = descent = Descent(self._frame, size, self._workers)
         return None if descent.finished else self._advance(descent, seconds - size.setup_seconds)
 
-    def _advance(self, descent: "Descent", seconds: float) -> Candidate | None:
+    def _advance(self, descent: Descent, seconds: float) -> Candidate | None:
         found = descent.advance(self._solver, 0.8 * (seconds - descent.size.closing_seconds(self._workers)))
         self._excess = max(descent.optimum - self._best_case(descent.size), 0)
         return found

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import TypeAlias
 
 from flint import fmpq, fmpq_mat
 
@@ -42,7 +41,7 @@ class Symmetric:
     proof: Refutation
 
 
-MomentProof: TypeAlias = Direct | Symmetric
+type MomentProof = Direct | Symmetric
 
 
 @dataclass(frozen=True)

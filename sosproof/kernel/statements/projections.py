@@ -5,7 +5,6 @@ from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from itertools import combinations_with_replacement
 from math import comb
-from typing import TypeAlias
 
 import numpy as np
 from flint import fmpq, fmpq_mat, fmpz_mat
@@ -29,7 +28,7 @@ from sosproof.kernel.power_sums import power_sum
 from sosproof.kernel.statements.law import Law, read_law
 from sosproof.kernel.statements.table import Table, read_table
 
-Forms: TypeAlias = dict[int, Poly]  # M_k, by k
+type Forms = dict[int, Poly]  # M_k, by k
 
 
 def powers(base: Poly, highest: int, budget: Budget) -> list[Poly]:
