@@ -88,7 +88,7 @@ def _run(arguments: list[str]) -> NoReturn:
         _fail("undecided", "interrupted", 130, arguments)
     except Exception as error:
         if hasattr(error, "format_message"):  # a usage error
-            _fail("error", f"{error.format_message()} Try --help.", 2, arguments)
+            _fail("error", f"{error.format_message()} (see --help)", 2, arguments)
         if isinstance(error, BrokenPipeError) or os.environ.get("SOSPROOF_DEBUG"):
             raise
         # Python's own exit status after a traceback is 1, which here would mean "disproved".

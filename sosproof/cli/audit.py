@@ -9,9 +9,7 @@ from sosproof.cli import options as shared
 
 
 def command(
-    certificates: Annotated[
-        list[Path], Argument(metavar="CERT...", help="Certificates, or folders of them.")
-    ],
+    certificates: Annotated[list[Path], Argument(metavar="CERT", help="Certificates, or folders of them.")],
     strict_bounds: shared.StrictBounds = False,
     max_bits: shared.MaxBits = None,
     as_csv: Annotated[bool, Option("--csv", help="Print a row for each certificate.")] = False,

@@ -40,7 +40,7 @@ def _show_progress(started: float, lower: int, upper: int, n: int) -> None:
 
 def command(
     data: Annotated[
-        str | None, Argument(help="A table: CSV, TSV, .xlsx, .npy, or - for standard input.")
+        str | None, Argument(metavar="DATA", help="A table: CSV, TSV, .xlsx, .npy, or - for standard input.")
     ] = None,
     delta: Annotated[
         list[str] | None,

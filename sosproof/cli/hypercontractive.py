@@ -9,7 +9,7 @@ from sosproof.cli import options
 
 
 def command(
-    data: Annotated[Path | None, Argument(metavar="[DATA]", help="A table, or - for standard input.")] = None,
+    data: Annotated[Path | None, Argument(metavar="DATA", help="A table, or - for standard input.")] = None,
     order: Annotated[int, Option(metavar="2H", help="The even order of the moment.")] = 4,
     forms: Annotated[str, Option(metavar="linear|quadratic", help="Which forms y of a point.")] = "linear",
     law: Annotated[

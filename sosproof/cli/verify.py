@@ -10,9 +10,7 @@ from sosproof.cli import options as shared
 
 
 def command(
-    certificates: Annotated[
-        list[Path], Argument(metavar="CERT...", help="Certificates, or folders of them.")
-    ],
+    certificates: Annotated[list[Path], Argument(metavar="CERT", help="Certificates, or folders of them.")],
     data: Annotated[str | None, Option(metavar="TABLE", help="Require this table, in any row order.")] = None,
     problem: Annotated[Path | None, Option(metavar="FILE", help="Require this problem file's claim.")] = None,
     delta: Annotated[str | None, Option(metavar="D", help="Require slabs at least this wide.")] = None,
