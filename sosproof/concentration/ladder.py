@@ -110,7 +110,9 @@ class Ladder:
         deepest = (self._d - 1) * min(frame.points.largest.bit_length() + 6, limits.HALVINGS)
         order = Order(frame.points.numerators, frame.widths, budget, deepest, patience, give_up_at)
         roots = self._tasks(growth)
+        ready = executor.start_up
         grown = executor.map(partial(grow, order), roots)
+        waited = executor.start_up - ready
 
         crowded = sorted(grown, key=lambda tree: -tree.crowd)[:4]
         known = self._witnesses.count
@@ -124,7 +126,7 @@ class Ladder:
             self._coarsest = resolution + 1
         elif len(trees) < len(roots) and time.time() > give_up_at:
             # Forecasts scale the last rung's time, so this prices the budget at twice what it was given.
-            self.last = replace(self.last, seconds=max(self.last.seconds, 2 * seconds / growth))
+            self.last = replace(self.last, seconds=max(self.last.seconds, 2 * (seconds - waited) / growth))
         elif bound > budget and self._witnesses.count <= budget:
             self._too_low = budget
         if len(trees) < len(roots) or bound >= self.last.bound or boxes > self._most_boxes:
@@ -135,6 +137,6 @@ class Ladder:
             measured = log(boxes / self.last.boxes) / narrowing
             self._power = float(np.clip(measured, max(self._power / 2, 0.5), 2 * self._d))
         self._sizes = {root: float(tree.boxes) for root, tree in zip(roots, grown, strict=True)}
-        self.last = Rung(bound, boxes, time.monotonic() - started)
+        self.last = Rung(bound, boxes, time.monotonic() - started - waited)
         self.proof = frame.rebase(cells_rule(trees, self._d))
         return True

@@ -14,8 +14,17 @@ _INLINE_SECONDS = 0.03  # about the cost of starting a pool
 _CONNECT_SECONDS = 3
 
 
+def _receive(function: object) -> None:
+    """Unpickling a function makes a worker import what it needs."""
+
+
 class Executor:
-    """Runs tasks on `jobs` local processes, which start only when there is enough work."""
+    """Runs tasks on `jobs` local processes, which start only when there is enough work.
+
+    `start_up` is the time that the workers took to get ready. It says nothing of what a task costs.
+    """
+
+    start_up = 0.0
 
     def __init__(self, jobs: int | None = None) -> None:
         if jobs is not None and jobs < 1:
@@ -36,9 +45,12 @@ class Executor:
     def _in_pool[T](self, function: Callable[[Any], T], items: Sequence[Any]) -> list[T]:
         from concurrent.futures.process import BrokenProcessPool, ProcessPoolExecutor
 
-        if self._pool is None:
-            self._pool = ProcessPoolExecutor(self.workers, process_context(), initializer=exit_with_parent)
         try:
+            if self._pool is None:
+                started = time.monotonic()
+                self._pool = ProcessPoolExecutor(self.workers, process_context(), exit_with_parent)
+                list(self._pool.map(_receive, [function] * self.workers))
+                self.start_up += time.monotonic() - started
             return list(self._pool.map(function, items))
         except BrokenProcessPool:
             raise LimitExceeded("a worker process died; the system may have run out of memory") from None
@@ -82,6 +94,10 @@ class ClusterExecutor(Executor):
     def map[T](self, function: Callable[[Any], T], items: Sequence[Any]) -> list[T]:
         import warnings
 
+        if not self.start_up:
+            started = time.monotonic()
+            self._client.run(_receive, getattr(function, "func", function), on_error="ignore")
+            self.start_up = time.monotonic() - started
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", "Sending large graph")
             # A task, not scattered data: the scheduler can make it again if its worker dies.
