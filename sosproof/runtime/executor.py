@@ -45,15 +45,22 @@ class Executor:
     def _in_pool[T](self, function: Callable[[Any], T], items: Sequence[Any]) -> list[T]:
         from concurrent.futures.process import BrokenProcessPool, ProcessPoolExecutor
 
+        if self._pool is None:
+            self._pool = ProcessPoolExecutor(self.workers, process_context(), initializer=exit_with_parent)
         try:
-            if self._pool is None:
-                started = time.monotonic()
-                self._pool = ProcessPoolExecutor(self.workers, process_context(), exit_with_parent)
-                list(self._pool.map(_receive, [function] * self.workers))
-                self.start_up += time.monotonic() - started
+            self._get_ready(function)
             return list(self._pool.map(function, items))
         except BrokenProcessPool:
             raise LimitExceeded("a worker process died; the system may have run out of memory") from None
+
+    def _get_ready(self, function: Callable[[Any], Any]) -> None:
+        if not self.start_up:
+            started = time.monotonic()
+            self._send_to_workers(getattr(function, "func", function))  # a partial's arguments may be a table
+            self.start_up = time.monotonic() - started
+
+    def _send_to_workers(self, function: object) -> None:
+        list(self._pool.map(_receive, [function] * self.workers))
 
     def __enter__(self) -> Self:
         return self
@@ -94,16 +101,16 @@ class ClusterExecutor(Executor):
     def map[T](self, function: Callable[[Any], T], items: Sequence[Any]) -> list[T]:
         import warnings
 
-        if not self.start_up:
-            started = time.monotonic()
-            self._client.run(_receive, getattr(function, "func", function), on_error="ignore")
-            self.start_up = time.monotonic() - started
+        self._get_ready(function)
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", "Sending large graph")
             # A task, not scattered data: the scheduler can make it again if its worker dies.
             shared = self._client.submit(_same, function, pure=False)
             futures = self._client.map(_call, list(items), function=shared, pure=False)
         return list(self._client.gather(futures))
+
+    def _send_to_workers(self, function: object) -> None:
+        self._client.run(_receive, function, on_error="ignore")
 
     def __exit__(self, *_: object) -> None:
         self._client.close()
